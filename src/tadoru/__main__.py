@@ -1,0 +1,3 @@
+from tadoru.cli.main import main
+
+main()

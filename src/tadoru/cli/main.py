@@ -1,0 +1,68 @@
+"""The `tadoru` command. Commands import what they need when run, so that `--help` is quick."""
+
+import gc
+import io
+import os
+import signal
+import sys
+import warnings
+from typing import Annotated, NoReturn
+
+import typer
+
+from tadoru import TadoruError, __version__
+from tadoru.cli import lm
+from tadoru.cli.options import command_group
+from tadoru.core import progress
+
+app = command_group("Language models and Japanese and Korean analysis.")
+app.add_typer(lm.app, name="lm")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"tadoru {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    if not progress.quiet:
+        print(f"tadoru: note: {message}", file=sys.stderr)
+
+
+def _fail(message: object) -> NoReturn:
+    print(f"tadoru: error: {message}", file=sys.stderr)
+    sys.exit(1)
+
+
+def main() -> None:
+    gc.set_threshold(200_000)  # importing Numba makes many objects and no garbage
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    warnings.showwarning = _show_warning
+    progress.announce_anywhere = True
+    try:
+        try:
+            app(prog_name="tadoru")
+        finally:
+            sys.stdout.flush()
+            gc.freeze()  # spares a last collection at exit
+    except TadoruError as error:
+        _fail(error)
+    except MemoryError:
+        _fail("out of memory; use a smaller input or a machine with more memory")
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python reports it again at exit
+        if isinstance(error, BrokenPipeError):
+            sys.exit(1)
+        _fail(error)

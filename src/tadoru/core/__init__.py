@@ -1,0 +1,1 @@
+"""What every part shares: kernels, threads, text, files, errors."""

@@ -1,0 +1,118 @@
+"""The .tdr file: named arrays and JSON settings in the safetensors layout, with a checksum."""
+
+import json
+import mmap
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from xxhash import xxh3_64
+
+from tadoru.core import progress
+from tadoru.core.errors import TadoruError, require
+from tadoru.core.output import FilePath, replacing
+from tadoru.core.threads import spans
+
+FORMAT_VERSION = 1
+
+_OPENING = b'{"__metadata__":{"format":"tadoru","checksum":"'
+_SEALED_FROM = 8 + len(_OPENING) + 16  # the checksum covers every byte after itself
+_ALIGNMENT = 64
+_PIECE = 1 << 24
+_DTYPES = {
+    f"{kind}{8 * size}": np.dtype(f"<{kind.lower()}{size}")
+    for kind in "UIF"
+    for size in (1, 2, 4, 8)
+    if (kind, size) != ("F", 1)
+}
+_DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+
+
+class Contents(NamedTuple):
+    settings: dict[str, Any]
+    arrays: Mapping[str, np.ndarray]
+
+
+def write_model(path: FilePath, contents: Contents) -> None:
+    pieces = _layout(contents)
+    checksum = xxh3_64(pieces[0][_SEALED_FROM:].data)
+    for piece in pieces[1:]:
+        checksum.update(piece.data)
+    pieces[0][_SEALED_FROM - 16 : _SEALED_FROM] = list(checksum.hexdigest().encode())
+    total = sum(map(len, pieces))
+    with replacing(path) as file, progress.task(f"Saving {path}", total) as advance:
+        for piece in pieces:
+            for start, stop in spans(len(piece), _PIECE):
+                advance(file.write(piece[start:stop].data))
+
+
+def file_size(contents: Contents) -> int:
+    """The size in bytes of the file that `write_model` would write."""
+    return sum(map(len, _layout(contents)))
+
+
+def is_model_file(path: FilePath) -> bool:
+    if not os.path.isfile(path):  # looking into a pipe would consume it
+        return False
+    try:
+        with open(path, "rb") as file:
+            return file.read(_SEALED_FROM)[8:].startswith(_OPENING)
+    except OSError as error:
+        raise TadoruError(f"cannot read {path}: {error.strerror}") from error
+
+
+def read_model(path: FilePath, lazy: bool = False) -> Contents:
+    """Map a file into memory, read-only. `lazy` skips the checksum, which reads all of it."""
+    if not is_model_file(path):
+        raise damaged(path, "it does not start as a .tdr file does")
+    with open(path, "rb") as file:
+        memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    data = np.frombuffer(memory, np.uint8)
+    start = 8 + int.from_bytes(memory[:8], "little")
+    try:
+        header = json.loads(memory[8 : min(start, 1 << 26)])
+        metadata = header.pop("__metadata__")
+        version, settings = int(metadata["version"]), dict(json.loads(metadata["settings"]))
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise damaged(path, "its header cannot be read") from None
+    require(
+        version <= FORMAT_VERSION,
+        f"{path} has format version {version}, and this tadoru reads up to {FORMAT_VERSION}; "
+        "upgrade tadoru",
+    )
+    try:
+        arrays = {name: _array(data[start:], **entry) for name, entry in header.items()}
+    except (ValueError, KeyError, TypeError):
+        raise damaged(path, "it is shorter than its header says") from None
+    if not lazy and xxh3_64(data[_SEALED_FROM:].data).hexdigest() != metadata["checksum"]:
+        raise damaged(path, "its checksum does not match")
+    return Contents(settings, {name: a for name, a in arrays.items() if name[:1] != "_"})
+
+
+def damaged(path: FilePath, reason: str) -> TadoruError:
+    return TadoruError(f"{path} is damaged or truncated ({reason}); copy or build it again")
+
+
+def _array(data: np.ndarray, dtype: str, shape: list[int], data_offsets: list[int]) -> np.ndarray:
+    begin, end = data_offsets
+    return data[begin:end].view(_DTYPES[dtype]).reshape(shape)
+
+
+def _layout(contents: Contents) -> list[np.ndarray]:
+    """The file as byte arrays, header first, with the checksum left blank."""
+    settings = json.dumps(contents.settings, sort_keys=True)
+    metadata = {"format": "tadoru", "checksum": "0" * 16, "version": str(FORMAT_VERSION)}
+    header: dict[str, Any] = {"__metadata__": metadata | {"settings": settings}}
+    pieces, offset = [], 0
+    for name, array in contents.arrays.items():
+        # Safetensors allows no gaps, so padding is an array too.
+        padding = np.zeros(-offset % _ALIGNMENT, np.uint8)
+        for key, value in [(f"_before.{name}", padding)] * bool(padding.size) + [(name, array)]:
+            span = [offset, offset := offset + value.nbytes]
+            dtype = _DTYPE_NAMES[value.dtype]
+            header[key] = {"dtype": dtype, "shape": value.shape, "data_offsets": span}
+            pieces.append(np.ascontiguousarray(value).reshape(-1).view(np.uint8))
+    text = json.dumps(header, separators=(",", ":")).encode()
+    text += b" " * (-(8 + len(text)) % _ALIGNMENT)
+    return [np.frombuffer(bytearray(len(text).to_bytes(8, "little") + text), np.uint8), *pieces]

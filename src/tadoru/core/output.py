@@ -1,0 +1,106 @@
+"""Write files so that a failure part-way leaves the previous one intact."""
+
+import contextlib
+import os
+import shutil
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from xopen import xopen
+
+from tadoru.core.errors import TadoruError, require
+
+FilePath = str | os.PathLike[str]
+
+_COMPRESSION = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
+
+
+def plain_suffix(path: FilePath) -> str:
+    """The lower-case suffix under any compression: ".arpa" for "model.arpa.gz"."""
+    name = Path(os.fspath(path).lower())
+    return (name.with_suffix("") if name.suffix in _COMPRESSION else name).suffix
+
+
+def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
+    """Refuse, before any work starts, a path that cannot be written or that holds an input."""
+    if os.fspath(path) == "-" or _is_device(path):
+        return
+    target = Path(os.path.realpath(path))
+    require(not os.path.isdir(target), f"cannot write {path}: it is a folder; name a file")
+    if os.path.exists(target):
+        require(os.access(target, os.W_OK), f"cannot write {path}: it is read-only")
+        for source in inputs:
+            with contextlib.suppress(OSError):  # a missing input is reported when it is read
+                found = os.stat(sys.stdin.fileno() if os.fspath(source) == "-" else source)
+                clash = os.path.samestat(found, target.stat())
+                require(not clash, f"{path} is also an input; choose another output name")
+    with _explained(path):
+        probe = _temporary_name(target)
+        probe.touch(exist_ok=False)
+        probe.unlink()
+
+
+@contextlib.contextmanager
+def replacing(path: FilePath, durable: bool = True) -> Iterator[BinaryIO]:
+    """Open a temporary file that takes the place of `path` when the block ends without error."""
+    if os.fspath(path) == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    with _explained(path):
+        if _is_device(path):
+            with open(path, "wb") as file:
+                yield file
+            return
+        target = Path(os.path.realpath(path))
+        temporary = _temporary_name(target)
+        try:
+            with open(temporary, "xb") as file:
+                if target.exists():
+                    shutil.copymode(target, temporary)
+                yield file
+                file.flush()
+                if durable:
+                    os.fsync(file.fileno())
+            os.replace(temporary, target)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def replacing_text(path: FilePath) -> Iterator[BinaryIO]:
+    """As `replacing`, compressed if the suffix is .gz, .bz2, .xz or .zst."""
+    compression = _COMPRESSION.get(Path(path).suffix.lower())
+    with replacing(path) as file:
+        if compression is None:
+            yield file
+        else:
+            with xopen(file, "wb", format=compression, threads=0) as packed:
+                yield cast(BinaryIO, packed)
+
+
+def _is_device(path: FilePath) -> bool:
+    """True for /dev/null, a named pipe and the like, which must be written and not replaced."""
+    return os.path.exists(path) and stat.S_IFMT(os.stat(path).st_mode) not in (
+        stat.S_IFREG,
+        stat.S_IFDIR,
+    )
+
+
+def _temporary_name(target: Path) -> Path:
+    return target.with_name(f".{target.name[:48]}.{os.urandom(4).hex()}.part")
+
+
+@contextlib.contextmanager
+def _explained(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except FileNotFoundError:
+        raise TadoruError(f"cannot write {path}: its folder does not exist") from None
+    except OSError as error:
+        raise TadoruError(f"cannot write {path}: {error.strerror or error}") from error

@@ -1,0 +1,168 @@
+"""Read text files, however they were saved, as blocks of whole UTF-8 lines."""
+
+import codecs
+import contextlib
+import os
+import re
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from xopen import xopen
+
+from tadoru.core import progress
+from tadoru.core.errors import TadoruError, require
+from tadoru.core.output import FilePath
+
+Paths = FilePath | Iterable[FilePath]
+
+BLOCK_SIZE = 1 << 20
+# UTF-16 with no byte order mark can be valid UTF-8, with a NUL for every other byte.
+_WIDE_TEXT = re.compile(rb"\0?(?:[^\0]\0){4}")
+
+
+class Block(NamedTuple):
+    """Whole lines, each ending in LF. `text()` is what checks that the bytes are UTF-8."""
+
+    data: bytes
+    name: str
+    first_line: int
+
+    def text(self) -> str:
+        try:
+            return self.data.decode()
+        except UnicodeDecodeError as error:
+            line = self.first_line + self.data.count(b"\n", 0, error.start)
+            raise _undecodable(self.name, line, "UTF-8") from None
+
+    def lines(self) -> list[str]:
+        return self.text().split("\n")[:-1]
+
+    def error(self, offset: int, message: str) -> TadoruError:
+        """An error that names the file, and the line that holds byte `offset`."""
+        line = self.first_line + self.data.count(b"\n", 0, offset)
+        return TadoruError(f"{self.name}, line {line}: {message}")
+
+
+def as_paths(paths: Paths) -> list[FilePath]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def display_name(path: FilePath) -> str:
+    return "standard input" if os.fspath(path) == "-" else os.fspath(path)
+
+
+def check_inputs(paths: Paths) -> list[FilePath]:
+    """Refuse a missing file or a folder now, rather than after the files before it are read."""
+    found = as_paths(paths)
+    for path in found:
+        if os.fspath(path) != "-":
+            require(os.path.exists(path), f"{path}: no such file; check the path")
+            require(not os.path.isdir(path), f"{path} is a folder; name the files in it")
+    return found
+
+
+def read_blocks(
+    paths: Paths, encoding: str = "utf-8", *, activity: str | None = None, size: int = BLOCK_SIZE
+) -> Iterator[Block]:
+    """The lines of files, compressed or not; "-" is stdin. `activity` labels a progress bar.
+
+    Byte order marks are dropped, and CRLF and CR become LF. From a pipe or a terminal a line is
+    yielded as soon as it arrives.
+    """
+    codec = _codec(encoding)
+    for path in check_inputs(paths):
+        name, line = display_name(path), 1
+        chunks = _read_chunks(path, size, activity)
+        if codec != "utf-8":
+            chunks = _transcoded(chunks, codec, name)
+        for data in _whole_lines(chunks):
+            if line == 1 and _WIDE_TEXT.match(data):
+                raise _undecodable(name, 1, encoding)
+            if b"\xef" in data:  # files joined by cat keep their marks
+                data = data.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
+            yield Block(data, name, line)
+            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+
+
+def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
+    """Each line of a file, without its line end."""
+    for block in read_blocks(path, encoding):
+        yield from block.lines()
+
+
+def _codec(encoding: str) -> str:
+    try:
+        "".encode(encoding)  # refuses codecs that are not for text, such as hex
+        return codecs.lookup(encoding).name.removesuffix("-sig")
+    except LookupError:
+        raise TadoruError(
+            f"unknown encoding {encoding!r}; try utf-8, utf-16, cp949, shift_jis or euc-jp"
+        ) from None
+
+
+def _undecodable(name: str, line: int, encoding: str) -> TadoruError:
+    return TadoruError(
+        f"{name}, line {line}: not valid {encoding} text; give the file's encoding with "
+        "--encoding (such as cp949, shift_jis, euc-jp, cp1252 or utf-16)"
+    )
+
+
+def _read_chunks(path: FilePath, size: int, activity: str | None) -> Iterator[bytes]:
+    name = display_name(path)
+    try:
+        with contextlib.ExitStack() as stack:
+            stdin = os.fspath(path) == "-"
+            raw: Any = sys.stdin.buffer if stdin else stack.enter_context(open(path, "rb"))
+            stream: Any = xopen(raw, "rb", threads=0)
+            status = os.fstat(raw.fileno())
+            on_disk = stat.S_ISREG(status.st_mode)
+            advance = None
+            if activity and not raw.isatty():
+                total = status.st_size if on_disk else None
+                advance = stack.enter_context(progress.task(f"{activity} {name}", total))
+            read = stream.read1 if stream is raw and not on_disk else stream.read
+            done = 0
+            while chunk := read(size):
+                if advance:
+                    before, done = done, raw.tell() if on_disk else done + len(chunk)
+                    advance(done - before)
+                yield chunk
+    except Exception as error:  # each decompressor has an error class of its own
+        reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
+        raise TadoruError(f"cannot read {name}: {reason}") from error
+
+
+def _transcoded(chunks: Iterable[bytes], codec: str, name: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(codec)()
+    line = 1
+    try:
+        for chunk in chunks:
+            text = decoder.decode(chunk)
+            line += text.count("\n")
+            yield text.encode()
+        yield decoder.decode(b"", final=True).encode()
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object[: error.start].decode(codec, "replace").count("\n")
+        raise _undecodable(name, line, codec) from None
+
+
+def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    held: list[bytes | memoryview] = []
+    after_cr = False
+    for chunk in filter(None, chunks):
+        halved = after_cr and chunk.startswith(b"\n")  # a CRLF that fell across two chunks
+        after_cr = chunk.endswith(b"\r")
+        if b"\r" in chunk:
+            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if halved:
+            chunk = chunk[1:]
+        if cut := chunk.rfind(b"\n") + 1:
+            yield b"".join([*held, memoryview(chunk)[:cut]])
+            held = []
+        held.append(chunk[cut:])
+    if (rest := b"".join(held)) not in (b"", codecs.BOM_UTF8):
+        yield rest + b"\n"
