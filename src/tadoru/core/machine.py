@@ -112,3 +112,19 @@ def select(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
         return chosen
 
     return kind(types.boolean, kind, kind), emit
+
+
+@intrinsic(prefer_literal=True)
+def stack_array(_: Any, dtype: Any, size: Any) -> Any:
+    """An uninitialised array of a constant size that lives until the kernel returns."""
+    kind = types.Array(dtype.instance_type, 1, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        item = context.get_data_type(kind.dtype)
+        width = _I64(context.get_abi_sizeof(item))
+        array = context.make_array(kind)(context, builder)
+        data = cgutils.alloca_once(builder, item, size=size.literal_value)
+        context.populate_array(array, data, [_I64(size.literal_value)], [width], width, None)
+        return array._getvalue()
+
+    return kind(dtype, size), emit
