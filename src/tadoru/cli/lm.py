@@ -1,5 +1,13 @@
 """`tadoru lm`."""
 
+from tadoru.cli import lm_build, lm_use
 from tadoru.cli.options import command_group
 
 app = command_group("Train and use language models.")
+app.command()(lm_build.train)
+app.command("eval")(lm_use.evaluate)
+app.command()(lm_use.score)
+app.command()(lm_use.complete)
+app.command()(lm_use.generate)
+app.command()(lm_build.convert)
+app.command()(lm_use.info)

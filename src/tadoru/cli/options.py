@@ -20,8 +20,27 @@ def command_group(description: str) -> typer.Typer:
     )
 
 
+def to_json(value: object) -> str:
+    """One line of JSON, which has no infinity: that becomes null."""
+    try:
+        return json.dumps(value, ensure_ascii=False, allow_nan=False)
+    except ValueError:
+        return to_json(json.loads(json.dumps(value), parse_constant=lambda _: None))
+
+
 def print_json(value: object) -> None:
-    print(json.dumps(value, ensure_ascii=False))
+    print(to_json(value))
+
+
+def print_fields(fields: dict[str, object], as_json: bool) -> None:
+    if as_json:
+        return print_json(fields)
+    width = max(map(len, fields))
+    for name, value in fields.items():
+        items = value if isinstance(value, list) else [value]
+        shown = (f"{item:.4f}" if isinstance(item, float) else item for item in items)
+        if value is not None:
+            print(name.ljust(width + 1), *shown)
 
 
 def _set_quiet(quiet: bool) -> bool:

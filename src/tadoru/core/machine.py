@@ -124,7 +124,10 @@ def stack_array(_: Any, dtype: Any, size: Any) -> Any:
         width = _I64(context.get_abi_sizeof(item))
         array = context.make_array(kind)(context, builder)
         data = cgutils.alloca_once(builder, item, size=size.literal_value)
-        context.populate_array(array, data, [_I64(size.literal_value)], [width], width, None)
+        shape = [_I64(size.literal_value)]
+        context.populate_array(
+            array, data=data, shape=shape, strides=[width], itemsize=width, meminfo=None
+        )
         return array._getvalue()
 
     return kind(dtype, size), emit

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+KENLM := kenlm-0.3.0
+
+.PHONY: demo test peers bench
+
+demo: $(VENV)/installed
+	PATH="$(abspath $(BIN)):$$PATH" sh examples/demo.sh build/demo
+
+# Kernels check no bounds in use, so the tests run with Numba's checks on.
+test: $(VENV)/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q
+
+bench: peers
+	$(BIN)/python -m benchmarks $(ONLY)
+
+# What the tests and benchmarks compare against. docs/benchmarks.md lists the system packages.
+peers: $(VENV)/peers-installed $(BIN)/lmplz
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -e '.[dev]'
+	touch $@
+
+$(VENV)/peers-installed: $(VENV)/installed
+	$(BIN)/pip install -q -e '.[peers]'
+	touch $@
+
+$(BIN)/lmplz: | $(VENV)/installed
+	$(BIN)/pip download -q --no-deps --no-binary kenlm -d build $(subst -,==,$(KENLM))
+	tar -xf build/$(KENLM).tar.gz -C build
+	cmake -S build/$(KENLM) -B build/kenlm -DCMAKE_BUILD_TYPE=Release -DENABLE_INTERPOLATE=OFF
+	cmake --build build/kenlm -j 2 --target lmplz build_binary query
+	cp build/kenlm/bin/build_binary build/kenlm/bin/query build/kenlm/bin/lmplz $(BIN)

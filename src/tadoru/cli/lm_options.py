@@ -1,0 +1,22 @@
+"""Options that several `tadoru lm` commands share."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+ModelPath = Annotated[str, Argument(metavar="MODEL", help="A .tdr or ARPA file.")]
+Prompt = Annotated[str, Argument(metavar="TEXT", help="The beginning of a sentence.")]
+Output = Annotated[
+    str,
+    Option("--output", "-o", metavar="MODEL", help="Ends in .tdr, .arpa or .arpa.gz; - is ARPA."),
+]
+Lazy = Annotated[bool, Option("--lazy", help="Skip the checks that read the whole model file.")]
+Order = Annotated[int, Option(metavar="N", help="The length of the longest n-gram.")]
+Tokenizer = Annotated[
+    str | None, Option(metavar="NAME", help="space, en, ja, ko or char. [default: space]")
+]
+Vocab = Annotated[
+    str | None, Option(metavar="FILE", help="Know exactly these words; others become <unk>.")
+]
+MinCount = Annotated[int, Option(metavar="N", help="Words seen less often become <unk>.")]
+MaxVocab = Annotated[int | None, Option(metavar="N", help="Know only the N commonest words.")]

@@ -1,0 +1,149 @@
+"""The `tadoru lm` commands that ask a model something."""
+
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from tadoru.cli.lm_options import Lazy, ModelPath, Prompt
+from tadoru.cli.options import (
+    Encoding,
+    Files,
+    Json,
+    Quiet,
+    Threads,
+    print_fields,
+    print_json,
+    to_json,
+)
+from tadoru.core.errors import require
+
+
+def evaluate(
+    model: ModelPath,
+    files: Files = None,
+    lazy: Lazy = False,
+    encoding: Encoding = "utf-8",
+    threads: Threads = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Measure perplexity and entropy on held-out text."""
+    from tadoru import lm
+    from tadoru.core.text import check_inputs
+
+    paths = check_inputs(files or ["-"])
+    loaded = lm.load(model, lazy=lazy, threads=threads)
+    print_fields(loaded.evaluate(paths, encoding=encoding, threads=threads)._asdict(), json)
+
+
+def score(
+    model: ModelPath,
+    files: Files = None,
+    tokens: Annotated[
+        bool, Option("--tokens", help="Also give each token's score and matched order.")
+    ] = False,
+    bos: Annotated[bool, Option(help="Score after <s>.")] = True,
+    eos: Annotated[bool, Option(help="Score </s> too.")] = True,
+    lazy: Lazy = False,
+    encoding: Encoding = "utf-8",
+    threads: Threads = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Print the log10 probability of each line."""
+    from tadoru import lm
+    from tadoru.core.text import Block, check_inputs, read_blocks
+    from tadoru.core.threads import pipe
+
+    paths = check_inputs(files or ["-"])
+    loaded = lm.load(model, lazy=lazy, threads=threads)
+
+    def in_detail(line: str) -> str:
+        scores = loaded.score_tokens(line, bos, eos)
+        total = sum(score.log10 for score in scores)
+        if json:
+            return to_json({"log10": total, "tokens": [s._asdict() for s in scores]}) + "\n"
+        cells = (f"\t{s.token} {s.log10:.6f} {'?' if s.unknown else s.order}" for s in scores)
+        return f"{total:.6f}{''.join(cells)}\n"
+
+    def describe(block: Block) -> str:
+        if tokens:
+            return "".join(map(in_detail, block.lines()))
+        totals = loaded.score_lines(loaded.tokenizer.split_block(block), bos, eos).tolist()
+        if json:
+            return "".join(to_json({"log10": total}) + "\n" for total in totals)
+        return "%.6f\n" * len(totals) % tuple(totals)
+
+    def write(text: str) -> None:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+
+    activity = None if sys.stdout.isatty() else "Scoring"
+    pipe(describe, read_blocks(paths, encoding, activity=activity), write, threads)
+
+
+def complete(
+    model: ModelPath,
+    text: Prompt = "",
+    k: Annotated[int, Option("-k", metavar="N", help="How many completions.")] = 5,
+    words: Annotated[int, Option(metavar="N", help="Complete phrases of N tokens.")] = 1,
+    partial: Annotated[bool, Option("--partial", help="The last word is half typed.")] = False,
+    lazy: Lazy = False,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """List the likeliest next words, with their probabilities."""
+    from tadoru import lm
+
+    completions = lm.load(model, lazy=lazy).complete(text, k, words=words, partial=partial)
+    if json:
+        print_json([completion._asdict() for completion in completions])
+    else:
+        sys.stdout.writelines(f"{c.text}\t{c.probability:.4g}\n" for c in completions)
+
+
+def generate(
+    model: ModelPath,
+    text: Prompt = "",
+    count: Annotated[int, Option("--count", "-n", metavar="N", help="How many sentences.")] = 1,
+    seed: Annotated[int | None, Option(metavar="N", help="Makes the result repeatable.")] = None,
+    temperature: Annotated[float, Option(metavar="T", help="Lower is safer; 0 is greedy.")] = 1.0,
+    top_k: Annotated[int | None, Option(metavar="K", help="Draw from the K likeliest.")] = None,
+    top_p: Annotated[
+        float, Option(metavar="P", help="Draw from the likeliest that together reach P.")
+    ] = 1.0,
+    max_tokens: Annotated[int, Option(metavar="N", help="Stop a sentence here.")] = 200,
+    lazy: Lazy = False,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Write sentences at random."""
+    from tadoru import lm
+    from tadoru.lm.prediction import generator
+
+    require(count >= 0, "--count must be 0 or more")
+    loaded, random = lm.load(model, lazy=lazy), generator(seed)
+    for _ in range(count):
+        sentence = loaded.generate(
+            text,
+            seed=random,
+            temperature=temperature,
+            top_k=top_k,
+            top_p=top_p,
+            max_tokens=max_tokens,
+        )
+        print(to_json({"text": sentence}) if json else sentence)
+
+
+def info(
+    model: ModelPath,
+    lazy: Lazy = False,
+    encoding: Encoding = "utf-8",
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Describe a model."""
+    from tadoru import lm
+
+    print_fields(lm.load(model, lazy=lazy, encoding=encoding).info(), json)

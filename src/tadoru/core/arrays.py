@@ -1,0 +1,38 @@
+"""Array operations that NumPy does slowly, or only while holding the GIL."""
+
+import numpy as np
+
+from tadoru.core.kernel import kernel
+from tadoru.core.machine import i64, prefetch, u
+
+
+def histogram(values: np.ndarray, size: int) -> np.ndarray:
+    """How often each value occurs, as uint32. Larger values count as size - 1."""
+    counts = np.zeros(size, np.uint32)
+    _tally(values, counts)
+    return counts
+
+
+@kernel
+def _tally(values: np.ndarray, counts: np.ndarray) -> None:
+    for i in range(len(values)):
+        prefetch(counts, min(i64(values[u(min(i + 32, len(values) - 1))]), len(counts) - 1))
+        counts[u(min(i64(values[u(i)]), len(counts) - 1))] += 1
+
+
+def spread(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """values[i], repeated bounds[i + 1] - bounds[i] times, for each i."""
+    groups = np.zeros(int(bounds[-1]) - int(bounds[0]) + 1, np.uint32)
+    _number_groups(bounds, groups)
+    return values.take(groups[:-1])
+
+
+@kernel
+def _number_groups(bounds: np.ndarray, groups: np.ndarray) -> None:
+    # Marking starts and carrying them forward avoids a loop of unpredictable length a group.
+    for group in range(len(bounds) - 1):
+        groups[u(i64(bounds[u(group)]) - i64(bounds[0]))] = group
+    current = 0
+    for i in range(len(groups)):
+        current = max(current, groups[u(i)])
+        groups[u(i)] = current

@@ -1,0 +1,142 @@
+"""Words and their ids."""
+
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self, overload
+
+import numpy as np
+
+from tadoru.core.errors import require
+from tadoru.core.lexicon import (
+    NOTHING,
+    PADDING,
+    Lexicon,
+    add_missing,
+    cut,
+    hash_words,
+    look_up,
+    padded,
+)
+
+MARKERS = ("<unk>", "<s>", "</s>")
+UNK, BOS, EOS = range(3)
+
+
+class GrowingVocabulary:
+    """Gives each new word the next id, after the markers. Not for sharing between threads."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._make_room(0, 0)
+        self.add_lines("".join(f"{marker}\n" for marker in MARKERS).encode())
+
+    def add(self, text: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+        """The id of each piece of the text, and NOTHING for empty pieces."""
+        ids = np.empty(len(cuts) - 1, np.uint32)
+        if missing := look_up(self.lexicon, text, cuts[:-1], cuts[1:], ids):
+            words, size = self.size + missing, len(self.lines()) + len(text)
+            if words >= len(self.lexicon.cuts) or size + PADDING > len(self.lexicon.text):
+                known = self.lines().tobytes()
+                self._make_room(words, 2 * size)
+                self._insert(known)
+            self.size = add_missing(self.lexicon, self.size, text, cuts, ids)
+        return ids
+
+    def add_lines(self, data: bytes) -> np.ndarray:
+        text = padded(data)
+        return self.add(text, cut(text))
+
+    def lines(self) -> np.ndarray:
+        """The bytes of every word in order, each followed by LF."""
+        return self.lexicon.text[: self.lexicon.cuts[self.size] + 1]
+
+    def _make_room(self, words: int, size: int) -> None:
+        capacity = 1 << max(words, 1024).bit_length()  # the slots stay at most half full
+        cuts = np.empty(capacity, np.int64)
+        cuts[0] = -1
+        text = np.zeros(size + (1 << 16), np.uint8)
+        self.lexicon = Lexicon(np.zeros(4 * capacity, np.uint64), text, cuts)
+
+    def _insert(self, data: bytes) -> None:
+        text = padded(data)
+        cuts = cut(text)
+        self.size = add_missing(self.lexicon, 0, text, cuts, np.full(len(cuts) - 1, NOTHING, "u4"))
+
+
+class Vocabulary(Sequence[str]):
+    """A fixed list of words that starts with <unk>, <s> and </s>."""
+
+    def __init__(self, lines: bytes) -> None:
+        """`lines` holds each word in order of id, followed by LF."""
+        table = GrowingVocabulary()
+        ids = table.add_lines(lines)
+        valid = lines.count(b"\n") == table.size and np.array_equal(ids, np.arange(table.size))
+        require(valid, "a vocabulary must list the markers, then each word once, without spaces")
+        self.lines = lines
+        self.lexicon = table.lexicon
+        self._size = table.size
+
+    @classmethod
+    def from_words(cls, words: Iterable[str]) -> Self:
+        """The markers and these words, numbered in the order of their hashes.
+
+        So ids do not depend on where or by which thread a word was first read, and any set of
+        words is spread evenly over them, which n-gram look-ups rely on for speed.
+        """
+        table = GrowingVocabulary()
+        table.add_lines("\n".join([*words, ""]).encode())
+        hashes = np.empty(table.size, np.uint64)
+        hash_words(table.lexicon, hashes)
+        hashes[: len(MARKERS)] = 0
+        lines = np.array(table.lines().tobytes().split(b"\n"), object)
+        return cls(b"\n".join([*lines[np.argsort(hashes, kind="stable")], b""]))
+
+    def ids(self, lines: bytes) -> np.ndarray:
+        """The id of each word of `lines`, each followed by LF; NOTHING where it is not listed."""
+        text = padded(lines)
+        cuts = cut(text)
+        ids = np.empty(len(cuts) - 1, np.uint32)
+        look_up(self.lexicon, text, cuts[:-1], cuts[1:], ids)
+        return ids
+
+    def id(self, word: str) -> int:
+        """The word's id, or that of <unk>."""
+        return self._ids.get(word, UNK)
+
+    @functools.cached_property
+    def _ids(self) -> dict[str, int]:
+        return dict(zip(self, range(len(self)), strict=True))
+
+    def index(self, word: Any, start: int = 0, stop: int | None = None) -> int:
+        if self._ids.get(word, -1) not in range(len(self))[start:stop]:
+            raise ValueError(f"{word!r} is not in the vocabulary")
+        return self._ids[word]
+
+    def __contains__(self, word: object) -> bool:
+        return word in self._ids
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.lines.decode().split("\n")[:-1])
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        chosen = range(self._size)[index]
+        if isinstance(chosen, range):
+            return [self[word] for word in chosen]
+        cuts = self.lexicon.cuts
+        return self.lines[cuts[chosen] + 1 : cuts[chosen + 1]].decode()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Vocabulary) and self.lines == other.lines
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Vocabulary, (self.lines,)
+
+    def __repr__(self) -> str:
+        return f"<Vocabulary of {len(self):,} words>"

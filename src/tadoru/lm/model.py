@@ -1,0 +1,223 @@
+"""What users do with any language model, written once on the protocol."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from tadoru.core.errors import TadoruError, require
+from tadoru.core.modelfile import Contents, file_size, write_model
+from tadoru.core.output import FilePath, check_output, plain_suffix
+from tadoru.core.text import Paths
+from tadoru.core.threads import pipe
+from tadoru.core.vocabulary import BOS, EOS, MARKERS, UNK, Vocabulary
+from tadoru.lm.evaluation import Evaluation, evaluate
+from tadoru.lm.prediction import Sampling, best_phrases, generator, sample_words
+from tadoru.lm.protocol import Predictor, State
+from tadoru.lm.sentences import encode, predicted, sum_lines
+from tadoru.lm.source import Source, batches
+from tadoru.lm.tokenizers import get_tokenizer
+from tadoru.lm.tokenizers.base import Tokenizer
+
+MAX_PHRASE = 100
+_SCORING_BATCH = 2048
+
+
+class TokenScore(NamedTuple):
+    token: str
+    log10: float
+    order: int  # the length of the longest n-gram that matched
+    unknown: bool
+
+
+class Completion(NamedTuple):
+    text: str
+    probability: float
+
+
+class Model(Predictor):
+    """A language model. Scores are log10; </s> is predicted and <s> is not."""
+
+    kind: ClassVar[str]
+
+    def score(self, text: str, bos: bool = True, eos: bool = True) -> float:
+        """The log10 probability of one sentence."""
+        return float(self.score_lines(self.tokenizer.split_text(text), bos, eos)[0])
+
+    def score_many(
+        self, texts: Iterable[str], bos: bool = True, eos: bool = True, threads: int | None = None
+    ) -> np.ndarray:
+        """The log10 probability of each sentence."""
+        if isinstance(texts, list | tuple) and len(texts) <= _SCORING_BATCH:
+            threads = 1
+        totals = [np.empty(0)]
+        pipe(
+            lambda batch: self.score_lines(self.tokenizer.split_texts(batch), bos, eos),
+            batches(texts, _SCORING_BATCH),
+            totals.append,
+            threads,
+        )
+        return np.concatenate(totals)
+
+    def score_lines(self, tokens: bytes, bos: bool = True, eos: bool = True) -> np.ndarray:
+        """As `score_many`, for lines that the tokenizer has already split."""
+        ids, line_ends = encode(self.vocabulary, tokens, bos, eos)
+        totals = np.empty(len(line_ends))
+        sum_lines(self.score_ids(ids).log10, line_ends, totals)
+        return totals
+
+    def score_tokens(self, text: str, bos: bool = True, eos: bool = True) -> list[TokenScore]:
+        """Each predicted token of a sentence, with its score."""
+        ids = encode(self.vocabulary, self.tokenizer.split_text(text), bos, eos).ids
+        words = (token for token in self.tokenizer.split(text) if token not in MARKERS[BOS:])
+        columns = [column[predicted(ids)].tolist() for column in (ids, *self.score_ids(ids))]
+        return [
+            TokenScore(MARKERS[EOS] if word == EOS else next(words), log10, order, word == UNK)
+            for word, log10, order in zip(*columns, strict=True)
+        ]
+
+    def evaluate(
+        self,
+        paths: Paths | None = None,
+        *,
+        sentences: Iterable[str] | None = None,
+        encoding: str = "utf-8",
+        threads: int | None = None,
+    ) -> Evaluation:
+        """Perplexity and entropy on text files, or on `sentences`."""
+        return evaluate(self, Source(paths, sentences, encoding), threads)
+
+    def state(self, text: str = "", bos: bool = True) -> State:
+        """The hashable state after the start of a sentence and `text`."""
+        return self._state_after(self._prompt(text)[0], bos)
+
+    def advance(self, state: State, token: str) -> tuple[float, State]:
+        """The log10 probability of one token, which may be "</s>", and the state after it."""
+        word = self.vocabulary.id(token if token.isascii() else self.tokenizer.compose(token))
+        return (0.0, self.start()) if word == BOS else self.step(state, word)
+
+    def distribution(self, context: str | State = "") -> np.ndarray:
+        """The probability of each word of `vocabulary` after some text, or after a state."""
+        state = self.state(context) if isinstance(context, str) else context
+        return np.exp(self.next_log10(state).astype(float) * np.log(10))
+
+    def complete(
+        self, text: str = "", k: int = 5, *, words: int = 1, partial: bool = False
+    ) -> list[Completion]:
+        """The k likeliest continuations, of `words` tokens each or ending the sentence sooner.
+
+        With `partial` the text's last word is half typed, and each completion starts with it.
+        """
+        require(k >= 1, f"-k must be at least 1, not {k}")
+        require(1 <= words <= MAX_PHRASE, f"--words must be 1 to {MAX_PHRASE}, not {words}")
+        tokens, prefix = self._prompt(text)
+        if partial and tokens and not text[-1].isspace():
+            prefix = tokens.pop()
+        phrases = best_phrases(self, self._state_after(tokens), prefix, k, words)
+        return [Completion(self.tokenizer.join(self._spell(p.words)), 10**p.log10) for p in phrases]
+
+    def generate(
+        self,
+        text: str = "",
+        *,
+        seed: int | np.random.Generator | None = None,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        top_p: float = 1.0,
+        max_tokens: int = 200,
+    ) -> str:
+        """`text`, continued at random to the end of the sentence or for `max_tokens` tokens."""
+        sampling = Sampling(temperature, top_k, top_p)
+        sampling.check()
+        require(max_tokens >= 0, "--max-tokens must be 0 or more")
+        tokens, prefix = self._prompt(text)
+        random = generator(seed)
+        drawn = sample_words(self, self._state_after(tokens), prefix, sampling, random)
+        whole = self.tokenizer.join(tokens + self._spell(islice(drawn, max_tokens)))
+        return (text.rstrip() + whole[len(self.tokenizer.join(tokens).rstrip()) :]).lstrip()
+
+    def _prompt(self, text: str) -> tuple[list[str], str]:
+        """The tokens of a sentence's beginning, and how the next token must start."""
+        tokens = self.tokenizer.split(text)
+        return self.tokenizer.after_space(tokens) if tokens and text[-1].isspace() else (tokens, "")
+
+    def _state_after(self, tokens: list[str], bos: bool = True) -> State:
+        ids = encode(self.vocabulary, " ".join([*tokens, "\n"]).encode(), bos, eos=False).ids
+        state = self.start(bool(ids[0] == BOS))
+        for word in ids[1:].tolist():
+            state = self.start() if word in (BOS, EOS) else self.step(state, word)[1]
+        return state
+
+    def _spell(self, words: Iterable[int]) -> list[str]:
+        return [self.vocabulary[word] for word in words if word != EOS]
+
+    def info(self) -> dict[str, Any]:
+        """What `tadoru lm info` prints."""
+        return {
+            "kind": self.kind,
+            "tokenizer": self.tokenizer.name,
+            "vocabulary": len(self.vocabulary),
+            **self.details(),
+            "bytes": file_size(self.contents()),
+        }
+
+    def save(self, path: FilePath, threads: int | None = None) -> None:
+        """Write a .tdr file, or ARPA for .arpa, .arpa.gz and "-". The old file stays on failure."""
+        check_model_output(path)
+        if plain_suffix(path) == ".tdr":
+            write_model(path, self.contents())
+        else:
+            self.write_arpa(path, threads)
+
+    def write_arpa(self, path: FilePath, threads: int | None) -> None:
+        raise TadoruError(f"ARPA cannot hold a {self.kind} model; save it as .tdr")
+
+    def contents(self) -> Contents:
+        """Everything that a model file holds."""
+        settings, arrays = self.parts()
+        return Contents(
+            {"kind": self.kind, "tokenizer": self.tokenizer.name, **settings},
+            {"vocabulary": np.frombuffer(self.vocabulary.lines, np.uint8), **arrays},
+        )
+
+    @classmethod
+    def restore(cls, contents: Contents) -> Self:
+        """The inverse of `contents`."""
+        lines = contents.arrays["vocabulary"].tobytes()
+        lines.decode()
+        return cls.from_parts(
+            Vocabulary(lines), get_tokenizer(contents.settings["tokenizer"]), contents
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.restore, (self.contents(),)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} model: {len(self.vocabulary):,} words>"
+
+    @abstractmethod
+    def details(self) -> dict[str, Any]:
+        """The part of `info` that is particular to this kind."""
+
+    @abstractmethod
+    def parts(self) -> Contents:
+        """The settings and arrays that are particular to this kind."""
+
+    @classmethod
+    @abstractmethod
+    def from_parts(cls, vocabulary: Vocabulary, tokenizer: Tokenizer, parts: Contents) -> Self:
+        """Raises ValueError, KeyError or TypeError if the parts do not fit together."""
+
+    @abstractmethod
+    def verify(self) -> None:
+        """Read every stored index, and raise ValueError if a kernel could not safely follow it."""
+
+
+def check_model_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
+    check_output(path, inputs)
+    require(
+        str(path).lower().endswith(".tdr") or plain_suffix(path) == ".arpa" or path == "-",
+        f"cannot tell which format to write from the name {path}; end it in .tdr, .arpa or .arpa.gz",
+    )

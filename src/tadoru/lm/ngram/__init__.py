@@ -1,0 +1,1 @@
+"""N-gram models: counts, then smoothing, then one backoff table."""

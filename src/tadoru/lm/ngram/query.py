@@ -1,0 +1,142 @@
+"""The backoff rule:  log p(w | h) = the row for hw if there is one, else b(h) + log p(w | h[1:])."""
+
+import numpy as np
+
+from tadoru.core.kernel import kernel
+from tadoru.core.lexicon import NOTHING, PADDING, Lexicon, find_separators, look_up
+from tadoru.core.machine import copy_bytes, i64, select, stack_array, u
+from tadoru.core.vocabulary import BOS
+from tadoru.lm.ngram.trie import (
+    BATCH,
+    MAX_ORDER,
+    SIZE,
+    Trie,
+    backoff_at,
+    fetch_row,
+    find_batch,
+    first_child,
+    log10_at,
+    word_at,
+)
+from tadoru.lm.sentences import frame
+
+SHORT_LINE = 4096  # bytes that `score_line` takes
+_ROOM = SHORT_LINE + PADDING + 1
+_ID_ROOM = 2 * _ROOM
+_WINDOW_ROOM = BATCH + 1
+_GRAM_ROOM = 4 * MAX_ORDER
+
+
+@kernel
+def _score_window(trie: Trie, ids: np.ndarray, log10: np.ndarray, orders: np.ndarray) -> None:
+    """Score at most BATCH ids one level at a time, so that their look-ups overlap."""
+    size, top = len(ids), len(trie.levels) - 1
+    # The n-grams found in the latest level: where each ends, and its row.
+    places, rows = stack_array(np.int64, _WINDOW_ROOM), stack_array(np.uint32, BATCH)
+    words = stack_array(np.uint32, BATCH)
+    count = 0
+    for i in range(size):
+        places[u(count)], rows[u(count)], log10[u(i)], orders[u(i)] = i, ids[u(i)], 0, 0
+        fetch_row(trie, 0, i64(ids[u(i)]))
+        count += ids[u(i)] != NOTHING
+    for level in range(top + 1):
+        for j in range(count):
+            log10[u(places[u(j)])] = log10_at(trie, level, i64(rows[u(j)]))
+            orders[u(places[u(j)])] = level + 1
+        if level == top or count == 0:
+            break
+        # Each is the context of the next word. A longer n-gram can end there only if one this
+        # long does, and finding it will overwrite the backoff weights added so far.
+        wanted = 0
+        for j in range(count - (places[u(count - 1)] == size - 1)):
+            after, row = places[u(j)] + 1, rows[u(j)]
+            log10[u(after)] += backoff_at(trie, level, i64(row))
+            places[u(wanted)], rows[u(wanted)], words[u(wanted)] = after, row, ids[u(after)]
+            wanted += (orders[u(after)] == level + 1) & (ids[u(after)] != BOS)
+        find_batch(trie, level + 1, rows[:wanted], words[:wanted])
+        count = 0
+        for j in range(wanted):
+            place, row = places[u(j)], rows[u(j)]
+            places[u(count)], rows[u(count)] = place, row
+            count += row != NOTHING
+
+
+@kernel
+def score_ids(trie: Trie, ids: np.ndarray, log10: np.ndarray, orders: np.ndarray) -> float:
+    """Write each id's log10 probability and the length of its longest n-gram; return the sum."""
+    scores, lengths = stack_array(np.float32, BATCH), stack_array(np.uint8, BATCH)
+    total, done = 0.0, 0
+    while done < len(ids):
+        start = max(done - len(trie.levels) + 1, 0)  # windows overlap by one context
+        stop = min(start + BATCH, len(ids))
+        _score_window(trie, ids[start:stop], scores, lengths)
+        for i in range(done, stop):
+            scored = (ids[u(i)] != BOS) & (ids[u(i)] != NOTHING)
+            log10[u(i)] = select(scored, scores[u(i - start)], np.float32(0))
+            orders[u(i)] = lengths[u(i - start)]
+            total += log10[u(i)]
+        done = stop
+    return total
+
+
+@kernel
+def score_line(lexicon: Lexicon, trie: Trie, tokens: bytes, bos: bool, eos: bool) -> float:
+    """From a short line's bytes to its score in one call, since each call costs as much as a word."""
+    text, cuts = stack_array(np.uint8, _ROOM), stack_array(np.int32, _ROOM)
+    words, ids = stack_array(np.uint32, _ROOM), stack_array(np.uint32, _ID_ROOM)
+    for i in range(len(tokens)):
+        text[u(i)] = select(tokens[i] == ord("\n"), np.uint8(ord(" ")), tokens[i])
+    text[len(tokens)] = ord("\n")
+    count = find_separators(text, len(tokens) + 1, cuts)
+    look_up(lexicon, text, cuts[:count], cuts[1 : count + 1], words[:count])
+    size, _ = frame(text, cuts, words[:count], (bos, eos, True), ids, stack_array(np.uint32, 1))
+    log10, orders = stack_array(np.float32, _ID_ROOM), stack_array(np.uint8, _ID_ROOM)
+    return score_ids(trie, ids[:size], log10, orders)
+
+
+@kernel
+def score_last(trie: Trie, gram: bytes) -> tuple[float, int]:
+    """The log10 probability and matched length of the last of these packed uint32 ids.
+
+    The length is 0 if they are not ids of this model.
+    """
+    if len(gram) % 4 or len(gram) > 4 * len(trie.levels):
+        return 0.0, 0
+    ids = stack_array(np.uint32, _GRAM_ROOM)[: len(gram) // 4]
+    log10, orders = stack_array(np.float32, _GRAM_ROOM), stack_array(np.uint8, _GRAM_ROOM)
+    copy_bytes(ids, 0, gram, 0, len(gram))
+    for word in ids:
+        if word >= trie.levels[0, SIZE]:
+            return 0.0, 0
+    _score_window(trie, ids, log10, orders)
+    return log10[len(ids) - 1], orders[len(ids) - 1]
+
+
+@kernel
+def all_next(trie: Trie, context: np.ndarray, unigrams: np.ndarray, log10: np.ndarray) -> None:
+    """Write log10 p(w | context) for every word. The context is shorter than the order."""
+    rows = stack_array(np.uint32, MAX_ORDER)  # rows[k]: the row of the last k + 1 words
+    known, weight = 0, 0.0
+    while known < len(context):
+        row, words = rows[known : known + 1], context[len(context) - 1 - known :]
+        row[0] = words[0]
+        for level in range(1, known + 1):
+            find_batch(trie, level, row, words[level : level + 1])
+            if row[0] == NOTHING:
+                break
+        if row[0] == NOTHING:
+            break
+        known += 1
+    weights = stack_array(np.float32, MAX_ORDER)  # weights[k]: backing off as far as level k
+    for level in range(known, -1, -1):
+        weights[level] = weight
+        if level:
+            weight += backoff_at(trie, level - 1, i64(rows[level - 1]))
+    for word in range(len(log10)):
+        log10[u(word)] = unigrams[u(word)] + weights[0]
+    for level in range(1, known + 1):
+        parent = i64(rows[level - 1])
+        for child in range(
+            first_child(trie, level - 1, parent), first_child(trie, level - 1, parent + 1)
+        ):
+            log10[u(word_at(trie, level, child))] = log10_at(trie, level, child) + weights[level]

@@ -1,0 +1,125 @@
+"""Choose next words: the likeliest by beam search, or at random."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tadoru.core.errors import require
+from tadoru.core.lexicon import keep_prefixed, padded
+from tadoru.core.vocabulary import BOS, EOS, UNK
+from tadoru.lm.protocol import Predictor, State
+
+_BLOCK = 256
+_MIN_BEAM = 10
+
+
+class Phrase(NamedTuple):
+    log10: float
+    words: tuple[int, ...]
+
+
+class Sampling(NamedTuple):
+    temperature: float = 1.0
+    top_k: int | None = None
+    top_p: float = 1.0
+
+    def check(self) -> None:
+        require(0 <= self.temperature < math.inf, "--temperature must be 0 or more")
+        require(self.top_k is None or self.top_k >= 1, "--top-k must be at least 1")
+        require(0 < self.top_p <= 1, "--top-p must be above 0 and at most 1")
+
+
+def generator(seed: int | np.random.Generator | None) -> np.random.Generator:
+    require(not isinstance(seed, int) or seed >= 0, "--seed must be 0 or more")
+    return np.random.default_rng(seed)
+
+
+def likeliest(scores: np.ndarray, k: int) -> np.ndarray:
+    """The places of the k highest scores above -inf, best first."""
+    floor = np.finfo(np.float32).min
+    if len(scores) > 4 * _BLOCK * k:
+        # At least k scores reach the k-th highest block maximum, and few others do.
+        maxima = np.maximum.reduceat(scores, np.arange(0, len(scores), 4 * _BLOCK))
+        floor = max(floor, np.partition(maxima, -k)[-k])
+    elif len(scores) > k:
+        floor = max(floor, np.partition(scores, -k)[-k])
+    places = np.flatnonzero(scores >= floor)
+    return places[np.argsort(-scores[places], kind="stable")[:k]]
+
+
+def _choices(model: Predictor, state: State, prefix: str, may_end: bool) -> np.ndarray:
+    """Log10 probabilities, with -inf for words that must not be offered."""
+    scores = model.next_log10(state)
+    scores[UNK] = scores[BOS] = -np.inf
+    if not may_end:
+        scores[EOS] = -np.inf
+    if prefix:
+        keep_prefixed(model.vocabulary.lexicon, padded(prefix.encode()), scores)
+    return scores
+
+
+def best_phrases(model: Predictor, state: State, prefix: str, k: int, length: int) -> list[Phrase]:
+    """The k likeliest runs of `length` words, or of fewer that end the sentence."""
+    beam = [(Phrase(0.0, ()), state)]
+    for place in range(length):
+        last = place == length - 1
+        width = k if last else max(k, _MIN_BEAM)
+        longer = []
+        for phrase, state in beam:
+            if phrase.words[-1:] == (EOS,):
+                longer.append((phrase, state))
+                continue
+            if place:
+                state = model.step(state, phrase.words[-1])[1]
+            scores = _choices(model, state, "" if place else prefix, may_end=place > 0)
+            for word in likeliest(scores, width).tolist():
+                extended = Phrase(phrase.log10 + float(scores[word]), (*phrase.words, word))
+                longer.append((extended, state))
+        beam = sorted(longer, key=lambda entry: -entry[0].log10)[:width]
+    return [phrase for phrase, _ in beam]
+
+
+def sample_words(
+    model: Predictor, state: State, prefix: str, sampling: Sampling, random: np.random.Generator
+) -> Iterator[int]:
+    """Words up to the end of the sentence."""
+    while (word := _draw(_choices(model, state, prefix, not prefix), sampling, random)) != EOS:
+        yield word
+        state, prefix = model.step(state, word)[1], ""
+
+
+def _draw(scores: np.ndarray, sampling: Sampling, random: np.random.Generator) -> int:
+    best = int(scores.argmax())
+    if scores[best] == -np.inf:
+        return EOS
+    if sampling.temperature < 1e-6:
+        return best
+    if sampling.top_k is not None:
+        words = likeliest(scores, sampling.top_k)
+        return int(words[_draw(scores[words], sampling._replace(top_k=None), random)])
+    scores -= scores[best]
+    weights = np.exp(scores * np.float32(math.log(10) / min(sampling.temperature, 1e30)))
+    if sampling.top_p < 1:
+        words = _nucleus(weights, sampling.top_p)
+        return int(words[_pick(weights[words], random)])
+    # In two stages, because a running sum over the whole vocabulary is slow.
+    start = _BLOCK * _pick(np.add.reduceat(weights, np.arange(0, len(weights), _BLOCK)), random)
+    return start + _pick(weights[start : start + _BLOCK], random)
+
+
+def _nucleus(weights: np.ndarray, share: float) -> np.ndarray:
+    """The fewest words whose weights reach this share of the total."""
+    wanted, k = share * float(weights.sum()), 64
+    while True:
+        words = likeliest(weights, k)
+        enough = int(np.searchsorted(np.cumsum(weights[words], dtype=float), wanted)) + 1
+        if enough <= len(words) or k >= len(weights):
+            return words[:enough]
+        k *= 8
+
+
+def _pick(weights: np.ndarray, random: np.random.Generator) -> int:
+    running = np.cumsum(weights, dtype=float)
+    return int(np.searchsorted(running, random.random() * running[-1], side="right"))

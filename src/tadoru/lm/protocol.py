@@ -1,0 +1,43 @@
+"""The few operations that each kind of language model implements. All work on word ids."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tadoru.core.vocabulary import Vocabulary
+from tadoru.lm.tokenizers.base import Tokenizer
+
+State = Hashable  # all that a model remembers of a history; equal states predict alike
+
+
+class Scores(NamedTuple):
+    log10: np.ndarray  # float32, and 0 for an id that only starts a sentence
+    orders: np.ndarray  # uint8: the length of the longest n-gram that matched
+
+
+class Predictor(ABC):
+    vocabulary: Vocabulary
+    tokenizer: Tokenizer
+    carries_state = False  # whether, in running text, one sentence bears on the next
+
+    @abstractmethod
+    def score_ids(self, ids: np.ndarray) -> Scores:
+        """Score a stream of sentences (see `sentences`), each on its own."""
+
+    @abstractmethod
+    def start(self, bos: bool = True) -> Any:
+        """The state at the start of a sentence or, without `bos`, with no context at all."""
+
+    @abstractmethod
+    def step(self, state: Any, word: int) -> tuple[float, Any]:
+        """The word's log10 probability, and the state after it."""
+
+    @abstractmethod
+    def next_log10(self, state: Any) -> np.ndarray:
+        """A new float32 array of every word's log10 probability."""
+
+    def running_scorer(self) -> Callable[[np.ndarray], Scores]:
+        """A function that scores the consecutive streams of one text."""
+        return self.score_ids

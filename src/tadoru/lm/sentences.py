@@ -1,0 +1,98 @@
+"""Turn lines of tokens into the stream of ids that every model scores.
+
+A stream holds sentences end to end: <s>, the words, </s>. One that is scored without the <s>
+context starts with NOTHING instead. Neither of those two is predicted.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tadoru.core.kernel import kernel
+from tadoru.core.lexicon import NOTHING, cut, look_up, padded
+from tadoru.core.machine import u
+from tadoru.core.vocabulary import BOS, EOS, UNK, GrowingVocabulary, Vocabulary
+
+
+class Sentences(NamedTuple):
+    ids: np.ndarray
+    line_ends: np.ndarray  # where in `ids` each line of the text ends
+
+
+def encode(
+    vocabulary: Vocabulary | GrowingVocabulary,
+    tokens: bytes,
+    bos: bool = True,
+    eos: bool = True,
+    keep_blank: bool = True,
+) -> Sentences:
+    """`tokens` is lines of space-separated tokens, each line ending in LF."""
+    text = padded(tokens)
+    cuts = cut(text)
+    if isinstance(vocabulary, GrowingVocabulary):
+        words = vocabulary.add(text, cuts)
+    else:
+        words = np.empty(len(cuts) - 1, np.uint32)
+        look_up(vocabulary.lexicon, text, cuts[:-1], cuts[1:], words)
+    ids, line_ends = np.empty(3 * len(words), np.uint32), np.empty(len(words), np.uint32)
+    size, lines = frame(text, cuts, words, (bos, eos, keep_blank), ids, line_ends)
+    return Sentences(ids[:size], line_ends[:lines])
+
+
+def predicted(ids: np.ndarray) -> np.ndarray:
+    return (ids != BOS) & (ids != NOTHING)
+
+
+@kernel
+def frame(
+    text: np.ndarray,
+    cuts: np.ndarray,
+    words: np.ndarray,
+    rules: tuple[bool, bool, bool],
+    ids: np.ndarray,
+    line_ends: np.ndarray,
+) -> tuple[int, int]:
+    """Put markers around each line's words. Return the numbers of ids and of lines.
+
+    A written </s> ends a sentence, and a written <s> is never a word, so text that already has
+    its markers gives the same stream as text without them.
+    """
+    bos, eos, keep_blank = rules
+    size = lines = line_start = 0
+    inside = wrote_bos = wrote_eos = False
+    for i in range(len(words)):
+        word = words[u(i)]
+        if word == BOS:
+            wrote_bos = True
+        elif word == EOS:
+            ids[u(size)] = EOS
+            size += inside
+            inside, wrote_eos = False, True
+        elif cuts[u(i + 1)] - cuts[u(i)] > 1:
+            ids[u(size)] = BOS if bos | wrote_bos else NOTHING
+            size += not inside
+            ids[u(size)] = UNK if word == NOTHING else word
+            size += 1
+            inside, wrote_eos = True, False
+        if text[u(cuts[u(i + 1)])] == ord("\n"):
+            if keep_blank and size == line_start:
+                ids[u(size)] = BOS if bos | wrote_bos else NOTHING
+                size += 1
+                inside = True
+            ids[u(size)] = EOS
+            size += inside & (eos | wrote_eos)
+            line_ends[u(lines)] = line_start = size
+            lines += 1
+            inside = wrote_bos = wrote_eos = False
+    return size, lines
+
+
+@kernel
+def sum_lines(log10: np.ndarray, line_ends: np.ndarray, totals: np.ndarray) -> None:
+    at = 0
+    for line in range(len(line_ends)):
+        total = 0.0
+        while at < line_ends[u(line)]:
+            total += log10[u(at)]
+            at += 1
+        totals[u(line)] = total

@@ -1,0 +1,54 @@
+"""Text from files or from an iterable of sentences, in blocks."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple, cast
+
+from tadoru.core.errors import TadoruError, require
+from tadoru.core.text import BLOCK_SIZE, Block, Paths, check_inputs, display_name, read_blocks
+
+_BATCH = 4096
+
+
+class Source(NamedTuple):
+    paths: Paths | None = None
+    sentences: Iterable[str] | None = None
+    encoding: str = "utf-8"
+
+    def blocks(self, activity: str, size: int = BLOCK_SIZE) -> Iterator[Block]:
+        """Each block of text. A file without any is an error, once it has been read."""
+        given = (self.paths is not None) + (self.sentences is not None)
+        require(given == 1, "give either the paths of text files or sentences=, not both")
+        if self.paths is None:
+            yield from _not_empty(
+                _sentence_blocks(cast(Iterable[str], self.sentences)), "sentences"
+            )
+            return
+        paths = check_inputs(self.paths)
+        require(paths, "the list of files is empty; name at least one")
+        for path in paths:
+            blocks = read_blocks(path, self.encoding, activity=activity, size=size)
+            yield from _not_empty(blocks, display_name(path))
+
+
+def batches(texts: Iterable[str], size: int = _BATCH) -> Iterator[list[str]]:
+    require(not isinstance(texts, str), "expected several texts but got one; put it in a list")
+    remaining = iter(texts)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def _sentence_blocks(sentences: Iterable[str]) -> Iterator[Block]:
+    for number, batch in enumerate(batches(sentences)):
+        require(all(isinstance(text, str) for text in batch), "each sentence must be one str")
+        lines = [text.removeprefix("\ufeff").replace("\n", " ") for text in batch]
+        yield Block("\n".join([*lines, ""]).encode(), "sentences", 1 + number * _BATCH)
+
+
+def _not_empty(blocks: Iterable[Block], name: str) -> Iterator[Block]:
+    empty = True
+    for block in blocks:
+        empty = empty and block.data.isspace()
+        yield block
+    if empty:
+        raise TadoruError(f"{name} has no text; give text with one sentence on each line")

@@ -1,0 +1,13 @@
+"""Tokenizers, by the name that a model stores."""
+
+from tadoru.core.errors import require_choice
+from tadoru.lm.tokenizers.base import Tokenizer, Verbatim
+from tadoru.lm.tokenizers.characters import Characters
+from tadoru.lm.tokenizers.english import English
+
+_TOKENIZERS = {kind.name: kind for kind in (Tokenizer, English, Characters, Verbatim)}
+
+
+def get_tokenizer(name: str) -> Tokenizer:
+    require_choice("tokenizer", name, _TOKENIZERS)
+    return _TOKENIZERS[name]()

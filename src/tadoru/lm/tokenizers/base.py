@@ -1,0 +1,62 @@
+"""What a tokenizer does, and the one that splits at white space."""
+
+import functools
+from collections.abc import Sequence
+from unicodedata import normalize
+
+from tadoru.core.text import Block
+
+SPACE_MARK = "▁"  # stands for a space, where spaces are not what separates tokens
+
+_composed = functools.partial(normalize, "NFC")
+
+
+class Tokenizer:
+    """Text to tokens and back. This one takes text whose tokens are separated by spaces."""
+
+    name = "space"
+    composes = True  # whether decomposed characters are read as composed ones
+
+    def separate(self, lines: bytes) -> bytes:
+        """Put spaces between the tokens of UTF-8 lines, each of which ends in LF."""
+        return lines
+
+    def join(self, tokens: Sequence[str]) -> str:
+        """Write tokens the way that the language does."""
+        return " ".join(tokens)
+
+    def after_space(self, tokens: list[str]) -> tuple[list[str], str]:
+        """For a prompt that ends in a space: its tokens, and how the next token must start."""
+        return tokens, ""
+
+    def compose(self, text: str) -> str:
+        return _composed(text) if self.composes else text
+
+    def split_text(self, text: str) -> bytes:
+        """One line of tokens."""
+        return self.separate((self.compose(text).replace("\n", " ") + "\n").encode())
+
+    def split_texts(self, texts: Sequence[str]) -> bytes:
+        """One line of tokens for each text."""
+        if self.composes:
+            texts = list(map(_composed, texts))
+        if "\n" in "".join(texts):
+            texts = [text.replace("\n", " ") for text in texts]
+        return self.separate("\n".join([*texts, ""]).encode())
+
+    def split_block(self, block: Block) -> bytes:
+        if block.data.isascii():
+            return self.separate(block.data)
+        text = block.text()
+        composed = self.compose(text)
+        return self.separate(block.data if composed is text else composed.encode())
+
+    def split(self, text: str) -> list[str]:
+        return [token.decode() for token in self.split_text(text).replace(b"\0", b" ").split()]
+
+
+class Verbatim(Tokenizer):
+    """For imported models, whose words may be in any Unicode form."""
+
+    name = "verbatim"
+    composes = False
