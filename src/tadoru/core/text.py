@@ -65,19 +65,24 @@ def check_inputs(paths: Paths) -> list[FilePath]:
 
 
 def read_blocks(
-    paths: Paths, encoding: str = "utf-8", *, activity: str | None = None, size: int = BLOCK_SIZE
+    paths: Paths,
+    encoding: str = "utf-8",
+    *,
+    activity: str | None = None,
+    size: int = BLOCK_SIZE,
+    errors: str = "strict",
 ) -> Iterator[Block]:
     """The lines of files, compressed or not; "-" is stdin. `activity` labels a progress bar.
 
     Byte order marks are dropped, and CRLF and CR become LF. From a pipe or a terminal a line is
-    yielded as soon as it arrives.
+    yielded as soon as it arrives. `errors` is the codec's, for an encoding other than UTF-8.
     """
     codec = _codec(encoding)
     for path in check_inputs(paths):
         name, line = display_name(path), 1
         chunks = _read_chunks(path, size, activity)
         if codec != "utf-8":
-            chunks = _transcoded(chunks, codec, name)
+            chunks = _transcoded(chunks, codec, name, errors)
         for data in _whole_lines(chunks):
             if line == 1 and _WIDE_TEXT.match(data):
                 raise _undecodable(name, 1, encoding)
@@ -135,8 +140,8 @@ def _read_chunks(path: FilePath, size: int, activity: str | None) -> Iterator[by
         raise TadoruError(f"cannot read {name}: {reason}") from error
 
 
-def _transcoded(chunks: Iterable[bytes], codec: str, name: str) -> Iterator[bytes]:
-    decoder = codecs.getincrementaldecoder(codec)()
+def _transcoded(chunks: Iterable[bytes], codec: str, name: str, errors: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(codec)(errors)
     line = 1
     try:
         for chunk in chunks:

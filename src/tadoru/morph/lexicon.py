@@ -1,0 +1,112 @@
+"""A dictionary as plain rows: what is read from MeCab's files, and what is written to them."""
+
+import csv
+import operator
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tadoru.core.errors import require
+
+# MeCab's token, with the size of the feature string in the field that it leaves unused.
+ROW = np.dtype(
+    [
+        ("left", "<u2"),
+        ("right", "<u2"),
+        ("pos_id", "<u2"),
+        ("cost", "<i2"),
+        ("feature", "<u4"),
+        ("size", "<u4"),
+    ]
+)
+NO_POS_ID = 0xFFFF
+MAX_SURFACE = 4096  # characters
+MAX_ROWS = (1 << 23) - 1
+
+# A character's class, packed as in char.bin.
+CATEGORY_BITS = (1 << 18) - 1
+DEFAULT_SHIFT, LENGTH_SHIFT = 18, 26
+GROUP, INVOKE = 1 << 30, 1 << 31
+
+
+class Row(NamedTuple):
+    surface: str
+    left: int
+    right: int
+    cost: int
+    feature: str
+    pos_id: int = NO_POS_ID
+
+
+class Lexicon(NamedTuple):
+    """Rows in any order. Among those of one surface, the earlier wins a tie."""
+
+    surfaces: list[str]
+    rows: np.ndarray  # ROW
+    features: bytes  # UTF-8 strings, each ending in NUL
+
+
+class Classes(NamedTuple):
+    names: list[str]
+    table: np.ndarray  # uint32 for each character below U+FFFF
+
+
+class Parts(NamedTuple):
+    """All that a dictionary folder holds, apart from its dicrc."""
+
+    known: Lexicon
+    unknown: Lexicon  # its surfaces are the names of character classes
+    matrix: np.ndarray  # int16 [left id of a word, right id of the word before it]
+    classes: Classes
+
+
+class Homographs(NamedTuple):
+    """The rows of surfaces[i] are order[starts[i] : starts[i + 1]]."""
+
+    surfaces: list[str]  # distinct and sorted
+    order: np.ndarray
+    starts: np.ndarray
+
+
+def make_lexicon(entries: Iterable[Row]) -> Lexicon:
+    entries = list(entries)
+    require(len(entries) <= MAX_ROWS, f"a dictionary holds at most {MAX_ROWS:,} rows")
+    features = [entry.feature.encode() for entry in entries]
+    rows = np.zeros(len(entries), ROW)
+    for name in ("left", "right", "pos_id", "cost"):
+        rows[name] = list(map(operator.attrgetter(name), entries))
+    offsets = starts_of(features, gap=1)
+    require(offsets[-1] < 1 << 31, "a dictionary holds at most 2 GB of features")
+    rows["feature"], rows["size"] = offsets[:-1], np.diff(offsets) - 1
+    return Lexicon([entry.surface for entry in entries], rows, b"\0".join([*features, b""]))
+
+
+def group_homographs(surfaces: list[str]) -> Homographs:
+    order = np.array(sorted(range(len(surfaces)), key=surfaces.__getitem__), np.int64)
+    ordered = np.array(surfaces, object)[order]
+    starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]][: len(order)])
+    return Homographs(ordered[starts].tolist(), order, np.r_[starts, len(order)])
+
+
+def starts_of(items: Sequence[str] | Sequence[bytes], gap: int = 0) -> np.ndarray:
+    """Where each item starts when they are joined, and then where the last one ends."""
+    return np.r_[0, np.cumsum(np.fromiter(map(len, items), np.int64, len(items)) + gap)]
+
+
+def split_fields(feature: str) -> list[str]:
+    """The fields of a feature string, as MeCab reads them."""
+    fields = feature.split(",")
+    if '"' in feature:
+        one_line = feature.replace("\r", " ").replace("\n", " ")[: csv.field_size_limit()]
+        return next(csv.reader([one_line], skipinitialspace=True))
+    if " " in feature or "\t" in feature:
+        return [field.lstrip(" \t") for field in fields]
+    return fields
+
+
+def join_fields(fields: Iterable[str]) -> str:
+    return ",".join(
+        '"' + field.replace('"', '""') + '"' if "," in field or '"' in field else field
+        for field in fields
+    )

@@ -1,0 +1,106 @@
+"""Partial parsing: the lattice of a sentence in which some boundaries and tags are fixed."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from tadoru.core.errors import require
+from tadoru.morph.candidates import SPAN, Window
+from tadoru.morph.dictionary import Dictionary
+from tadoru.morph.lattice import Lattice, fill_window, link_nodes
+from tadoru.morph.layout import END_ROW, FIRST_CLASS
+from tadoru.morph.lexicon import DEFAULT_SHIFT, GROUP, LENGTH_SHIFT, split_fields
+from tadoru.morph.viterbi import TERMINATOR, encode_sentences
+
+# Text with a boundary at each end; with a pattern, it is one token whose features match that.
+Piece = str | tuple[str, str | None]
+_Candidate = tuple[int, int, int, int, int]  # start, begin, end, word, count
+
+_END_WORD = 0  # has ids 0 and no cost, as a token that is made from its pattern must
+
+
+def partial_lattice(dictionary: Dictionary, pieces: Iterable[Piece]) -> Lattice:
+    pairs = [(piece, None) if isinstance(piece, str) else piece for piece in pieces]
+    require(all(text or not pattern for text, pattern in pairs), "a tagged piece has no text")
+    pairs = [pair for pair in pairs if pair[0]] or [("", None)]
+    # Looked up as separate sentences, no word crosses from one piece into the next.
+    tables = dictionary.all_tables
+    window, n, span_count = fill_window(tables, encode_sentences(text for text, _ in pairs))
+    spans: list[_Candidate] = []
+    patterns, made_up = [], []
+    shifts, first = np.zeros(n + 1, np.int32), 0
+    resume = 0  # where the last word ended; the next one takes over any space after it
+    for (_, pattern), (inside, tail, stop) in zip(
+        pairs, _by_piece(window, span_count), strict=True
+    ):
+        if pattern:
+            begin = inside[0][1] if inside else first
+            words = _matching(dictionary, window, inside, begin, stop, pattern)
+            inside = [(first, begin, stop, word, 1) for word in reversed(words or [_END_WORD])]
+            if not words:
+                patterns.append(pattern)
+                made_up.append(stop)
+            tail = stop
+        if inside:
+            spans += [(resume, *span[1:]) if span[0] == first else span for span in inside]
+            resume = tail
+        first = stop + 1
+        shifts[first] = first < n
+    spans.append((resume, n - 1, n, _END_WORD, 1))
+
+    chars = window.chars[: n + 1]
+    chars["offset"] -= np.cumsum(shifts, dtype=np.int32)
+    joined = np.array([(*span, 0) for span in spans], SPAN)
+    chars["arrivals"] = np.bincount(joined["end"], joined["count"], n + 1)
+    chars["arrivals"][0] = 1
+    nodes = link_nodes(tables, window._replace(spans=joined), n, len(joined))
+    for k, stop in enumerate(made_up):
+        node = chars["first"][stop]
+        nodes["row"][node], nodes["category"][node] = END_ROW - 1 - k, _category(window, stop - 1)
+    text = "".join(text for text, _ in pairs).encode("utf-8", "surrogatepass") + TERMINATOR
+    return Lattice(text, nodes, tables.matrix, tuple(patterns))
+
+
+def _by_piece(window: Window, span_count: int) -> Iterator[tuple[list[_Candidate], int, int]]:
+    """For each piece: its spans, where its last word ends, and where it ends itself."""
+    inside: list[_Candidate] = []
+    for span in window.spans[:span_count].tolist():
+        if span[3] == _END_WORD:
+            yield inside, span[0], span[1]
+            inside = []
+        else:
+            inside.append(span[:5])
+
+
+def _matching(
+    dictionary: Dictionary,
+    window: Window,
+    spans: list[_Candidate],
+    begin: int,
+    stop: int,
+    pattern: str,
+) -> list[int]:
+    """The words that can be the whole piece: the usual candidates, else any unknown word."""
+    tables, wanted = dictionary.all_tables, split_fields(pattern)
+    row_of = tables.words["row"]
+
+    def fitting(first: int, count: int) -> Iterator[int]:
+        for word in range(first, first + count):
+            fields = split_fields(dictionary.feature(row_of.item(word)))
+            if all(want in ("*", field) for want, field in zip(wanted, fields, strict=False)):
+                yield word
+
+    def unknown(position: int) -> list[int]:
+        return list(fitting(*tables.surfaces.item(FIRST_CLASS + _category(window, position))[:2]))
+
+    whole = [span[3:] for span in reversed(spans) if span[1:3] == (begin, stop)]
+    if words := [word for first, count in whole for word in fitting(first, count)]:
+        return words
+    # MeCab takes the class of the last character, unless the first one's could have made the word.
+    kind, run = (window.chars[field].item(begin) for field in ("kind", "run"))
+    most = max(kind >> LENGTH_SHIFT & 0xF, tables.max_group + 1 if kind & GROUP else 0)
+    return (unknown(begin) if run == stop - begin <= most else []) or unknown(stop - 1)
+
+
+def _category(window: Window, position: int) -> int:
+    return window.chars["kind"].item(position) >> DEFAULT_SHIFT & 0xFF

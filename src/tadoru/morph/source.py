@@ -1,0 +1,234 @@
+"""Read a dictionary's source: CSV files, matrix.def, char.def, unk.def, pos-id.def and dicrc."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tadoru.core import progress
+from tadoru.core.errors import TadoruError, TadoruWarning, require
+from tadoru.core.output import FilePath, check_output
+from tadoru.core.text import read_blocks, read_lines
+from tadoru.morph import compiled
+from tadoru.morph.lexicon import (
+    DEFAULT_SHIFT,
+    GROUP,
+    INVOKE,
+    LENGTH_SHIFT,
+    MAX_SURFACE,
+    NO_POS_ID,
+    Classes,
+    Parts,
+    Row,
+    make_lexicon,
+    split_fields,
+)
+from tadoru.morph.locate import parse_settings
+
+_CELL = r'[ \t]*(?:"((?:[^"]|"")*)"[^,]*|([^,]*))'
+_NUMBER = r'[ \t]*"?([-+]?\d{1,9})"?[ \t]*'
+_ROW = re.compile(rf"{_CELL},{_NUMBER},{_NUMBER},{_NUMBER},[ \t]*(.*)", re.DOTALL)
+_POINTS = re.compile(r"0x([0-9a-f]+)(?:\.\.0x([0-9a-f]+))?", re.IGNORECASE)
+_MAX_CLASSES = 18
+_MAX_CELLS = 1 << 30
+
+
+class Source(NamedTuple):
+    parts: Parts
+    settings: dict[str, str]
+
+
+def build(source: FilePath, output: FilePath, encoding: str = "utf-8") -> None:
+    """Compile the MeCab source dictionary in `source` into the folder `output`, in UTF-8."""
+    folder, target = Path(source), Path(output)
+    require(not target.is_file(), f"cannot write {target}: it is a file; name a folder")
+    outermost = next((p for p in reversed([target, *target.parents]) if not p.exists()), None)
+    check_output(outermost or target / "sys.dic")
+    parts, settings = read_source(folder, encoding)
+    if target.exists() and target.samefile(folder):
+        # Compiling in place, as MeCab's users do, must leave the source's own dicrc alone.
+        require(
+            compiled.read_file(folder / "dicrc").isascii() or encoding.lower() in ("utf-8", "utf8"),
+            f"{target} holds the source, whose dicrc is not UTF-8; choose another output folder",
+        )
+        compiled.write_dictionary(target, parts, None)
+    else:
+        compiled.write_dictionary(target, parts, settings)
+
+
+def read_source(folder: Path, encoding: str = "utf-8") -> Source:
+    require(folder.is_dir(), f"{folder}: no such folder; name the one that holds matrix.def")
+    files = sorted(path for path in folder.iterdir() if path.suffix.lower() == ".csv")
+    files = [path for path in files if not path.name.startswith(".")]
+    require(files, f"{folder} has no CSV files; name a folder of MeCab source files")
+    for name in ("matrix.def", "char.def", "unk.def", "dicrc"):
+        require(
+            (folder / name).is_file(), f"{folder} has no {name}; a dictionary's source needs one"
+        )
+    settings = parse_settings("\n".join(_lines(folder / "dicrc", encoding)), folder / "dicrc")
+    settings.pop("dictionary-charset", None)
+    classes = _read_classes(folder / "char.def", encoding)
+    matrix = _read_matrix(folder / "matrix.def", encoding)
+    pos_ids = _PosIds(folder / "pos-id.def", encoding)
+    unknown = list(_read_rows(folder / "unk.def", encoding, matrix.shape, pos_ids))
+    if missing := set(classes.names) - {row.surface for row in unknown}:
+        raise TadoruError(
+            f"{folder / 'unk.def'} has no row for {min(missing)} of char.def; add one"
+        )
+    known: list[Row] = []
+    with progress.task(f"Reading {folder}", sum(path.stat().st_size for path in files)) as advance:
+        for path in files:
+            known += _read_rows(path, encoding, matrix.shape, pos_ids)
+            advance(path.stat().st_size)
+    require(known, f"the CSV files of {folder} have no words in them")
+    return Source(Parts(make_lexicon(known), make_lexicon(unknown), matrix, classes), settings)
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    """The lines of a file of definitions, whose comments are often in another encoding."""
+    for block in read_blocks(path, encoding, errors="replace"):
+        yield from block.data.decode(errors="replace").split("\n")[:-1]
+
+
+class _PosIds(dict[tuple[str, ...], int]):
+    """The id of the first rule of pos-id.def that matches a row's first fields."""
+
+    def __init__(self, path: Path, encoding: str) -> None:
+        self._rules = []
+        for number, line in enumerate(read_lines(path, encoding) if path.exists() else ["* 1"], 1):
+            if words := line.split():
+                require(
+                    len(words) == 2
+                    and re.fullmatch(r"\d{1,5}", words[1])
+                    and int(words[1]) <= NO_POS_ID,
+                    f"{path}, line {number}: expected a pattern and an id up to 65535",
+                )
+                choices = [
+                    field[1:-1].split("|") if re.fullmatch(r"\(.+\)", field) else [field]
+                    for field in split_fields(words[0])
+                ]
+                self._rules.append((choices, int(words[1])))
+        self._depth = max((len(choices) for choices, _ in self._rules), default=0)
+
+    def of(self, feature: str) -> int:
+        fields = feature.split(",", self._depth)
+        head = feature[: len(feature) - len(fields[-1])] if len(fields) > self._depth else feature
+        if '"' in head or " " in head:
+            fields = split_fields(feature)
+        return self[tuple(fields[: self._depth])]
+
+    def __missing__(self, fields: tuple[str, ...]) -> int:
+        matching = (
+            pos_id
+            for choices, pos_id in self._rules
+            if len(choices) <= len(fields)
+            and all(c[0] == "*" or field in c for c, field in zip(choices, fields, strict=False))
+        )
+        return self.setdefault(fields, next(matching, NO_POS_ID))
+
+
+def _read_rows(
+    path: Path, encoding: str, shape: tuple[int, ...], pos_ids: _PosIds
+) -> Iterator[Row]:
+    skipped, number = [], 0
+    for number, line in enumerate(_lines(path, encoding), 1):
+        if "\ufffd" in line or "\0" in line:
+            skipped.append(number)
+        elif match := _ROW.match(line):
+            quoted, surface, *numbers, feature = match.groups()
+            surface = surface if quoted is None else quoted.replace('""', '"')
+            left, right, cost = map(int, numbers)
+            if not (0 <= left < shape[0] and 0 <= right < shape[1] and -32768 <= cost <= 32767):
+                raise TadoruError(
+                    f"{path}, line {number}: the ids must be below {shape[0]} and {shape[1]}, the "
+                    "sizes of matrix.def, and the cost -32768 to 32767"
+                )
+            if len(surface) > MAX_SURFACE:
+                raise TadoruError(f"{path}, line {number}: a word is over {MAX_SURFACE} characters")
+            if feature.startswith('"') and len(fields := split_fields(feature)) == 1:
+                feature = fields[0]  # all the features, quoted as one cell
+            if surface:
+                yield Row(surface, left, right, cost, feature, pos_ids.of(feature))
+        elif line.strip(' \t,"'):
+            raise TadoruError(
+                f"{path}, line {number}: expected surface,left id,right id,cost,features; "
+                "for words without ids, use `tadoru morph tag -u FILE`"
+            )
+    if skipped:
+        # A few broken rows are a flaw of the source. More mean that the encoding is wrong.
+        require(
+            len(skipped) <= max(number // 20, 1) and len(skipped) < number,
+            f"{path}, line {skipped[0]}: not valid {encoding} text; give the source's encoding "
+            "with --encoding (such as euc-jp, shift_jis or cp949)",
+        )
+        lines = ", ".join(map(str, skipped[:10])) + ", ..." * (len(skipped) > 10)
+        message = f"{path}: skipped {len(skipped)} rows that are not valid text (lines {lines})"
+        warnings.warn(message, TadoruWarning, stacklevel=2)
+
+
+def _read_matrix(path: Path, encoding: str) -> np.ndarray:
+    matrix = None
+    for block in read_blocks(path, encoding, activity="Reading"):
+        data = block.data
+        if matrix is None:
+            head, _, data = data.lstrip().partition(b"\n")
+            sizes = [int(size) for size in head.split() if size.isdigit() and len(size) < 6]
+            if not (
+                len(sizes) == len(head.split()) == 2 and 0 < min(sizes) <= max(sizes) < 1 << 16
+            ):
+                raise block.error(0, "expected the two sizes of the matrix, each 1 to 65535")
+            require(sizes[0] * sizes[1] <= _MAX_CELLS, f"{path}: the matrix is over 2 GB")
+            matrix = np.zeros(sizes[::-1], np.int16)
+        if not _fill(matrix, data):
+            at = len(block.data) - len(data)
+            while _fill(matrix, block.data[at : (stop := block.data.index(b"\n", at) + 1)]):
+                at = stop
+            raise block.error(
+                at, "expected two ids within the sizes, and a cost of -32768 to 32767"
+            )
+    if matrix is None:
+        raise TadoruError(f"{path} is empty; it needs at least the two sizes of the matrix")
+    return matrix
+
+
+def _fill(matrix: np.ndarray, lines: bytes) -> bool:
+    """Enter lines of `right left cost`, if they are all sound."""
+    if not lines.strip():
+        return True
+    try:
+        right, left, cost = np.loadtxt(io.BytesIO(lines), np.int32, comments=None, ndmin=2).T
+        matrix.flat[np.ravel_multi_index((left, right), matrix.shape)] = cost
+    except ValueError:
+        return False
+    return bool(np.all(cost == cost.astype(np.int16)))
+
+
+def _read_classes(path: Path, encoding: str) -> Classes:
+    rules: dict[str, int] = {}
+    ranges = []
+    for number, line in enumerate(_lines(path, encoding), 1):
+        place, words = f"{path}, line {number}", line.partition("#")[0].split()
+        if words and (points := _POINTS.fullmatch(words[0])):
+            ranges.append((place, int(points[1], 16), int(points[2] or points[1], 16), words[1:]))
+        elif words:
+            require(
+                re.match(r"[01] [01] (1[0-5]|\d)( |$)", " ".join(words[1:]))
+                and len(words[0].encode()) < 32,
+                f"{place}: expected a class with invoke, group and length, or a range of characters",
+            )
+            require(words[0] not in rules, f"{place}: {words[0]} is defined twice; remove one")
+            invoke, group, length = map(int, words[1:4])
+            flags = invoke * INVOKE | group * GROUP | length << LENGTH_SHIFT
+            rules[words[0]] = flags | len(rules) << DEFAULT_SHIFT
+    require(len(rules) <= _MAX_CLASSES, f"{path} defines more than {_MAX_CLASSES} classes")
+    require({"DEFAULT", "SPACE"} <= set(rules), f"{path} must define DEFAULT and SPACE")
+    names = list(rules)
+    table = np.empty(compiled.CLASSED_CHARACTERS, "<u4")
+    for place, low, high, members in [("", 0, len(table), ["DEFAULT"]), *ranges]:
+        require(members and set(members) <= set(rules), f"{place}: name classes that are defined")
+        table[low : high + 1] = rules[members[0]] | sum({1 << names.index(m) for m in members})
+    return Classes(names, table)

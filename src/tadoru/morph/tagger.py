@@ -1,0 +1,202 @@
+"""The analyser as Python programs use it."""
+
+import functools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tadoru.core.errors import TadoruError, require
+from tadoru.core.output import FilePath
+from tadoru.core.text import Paths, as_paths
+from tadoru.core.threads import pipe, thread_count
+from tadoru.morph import user_words
+from tadoru.morph.analyser import Analyser, joined
+from tadoru.morph.dictionary import Dictionary, load_dictionary
+from tadoru.morph.lattice import Lattice, build_lattice
+from tadoru.morph.partial import Piece, partial_lattice
+from tadoru.morph.tagset import recognise
+from tadoru.morph.tokens import Token, expanded
+from tadoru.morph.viterbi import best_steps, encode_sentences
+from tadoru.morph.word_classes import Draft, WordClasses
+from tadoru.morph.word_costs import Additions, add_words
+
+_BATCH = 1 << 15  # characters
+
+
+class Tagger:
+    """Splits text into words and tags them, as MeCab does.
+
+    `dictionary` is "ja", "ko", a folder or a package name. `user` names CSV files or compiled
+    user dictionaries. `settings` take the place of lines of the dictionary's dicrc.
+    """
+
+    def __init__(
+        self,
+        dictionary: FilePath | Dictionary = "ja",
+        user: Paths = (),
+        *,
+        encoding: str = "utf-8",
+        settings: Mapping[str, str] | None = None,
+    ) -> None:
+        self._settings = dict(settings or {})
+        loaded = isinstance(dictionary, Dictionary)
+        self._base = (
+            dictionary
+            if isinstance(dictionary, Dictionary)
+            else load_dictionary(dictionary, settings)
+        )
+        self._source = None if loaded else self._base.settings["dicdir"]
+        self.tagset = recognise(self._base)
+        self._classes = WordClasses(self._base, self.tagset)
+        # Words are only ever appended, and `_current` is replaced whole, so threads need no lock.
+        self._drafts: list[Draft] = []
+        self._current = (0, Analyser(self._base, self.tagset), Additions(self._base, [], {}))
+        for path in as_paths(user):
+            self.add_words(path, encoding=encoding)
+
+    @property
+    def analyser(self) -> Analyser:
+        """The analyser for the words added so far."""
+        count, analyser, additions = self._current
+        if count != len(self._drafts):
+            drafts = self._drafts[count:]
+            additions = add_words(self._base, additions, drafts, self.tagset.korean)
+            analyser = Analyser(additions.dictionary, self.tagset)
+            self._current = (count + len(drafts), analyser, additions)
+        return analyser
+
+    @property
+    def dictionary(self) -> Dictionary:
+        return self.analyser.dictionary
+
+    def __call__(self, text: str, *, expand: bool = False) -> list[Token]:
+        """The tokens of the best path. `expand` replaces Korean contractions by their morphemes."""
+        tokens = self.analyser.analyse(text, True)
+        return expanded(tokens) if expand else tokens
+
+    def split(self, text: str, *, expand: bool = False) -> list[str]:
+        """The surfaces of the best path."""
+        if expand:
+            return [token.surface for token in self(text, expand=True)]
+        return self.analyser.analyse(text, False)
+
+    def tag_many(
+        self, texts: Iterable[str], *, expand: bool = False, threads: int | None = None
+    ) -> list[list[Token]]:
+        """The tokens of each text."""
+        require(
+            not isinstance(texts, str), "tag_many takes a list of texts; for one, call tagger(text)"
+        )
+        analyser, results = self.analyser, []
+        batches = list(_batches(texts))
+        pipe(
+            analyser.search_many,
+            batches,
+            lambda found: results.extend(analyser.tokens(*found)),
+            min(thread_count(threads), len(batches) or 1),
+        )
+        return list(map(expanded, results)) if expand else results
+
+    def wakati(self, data: bytes, *, mark_spaces: bool = False) -> bytes:
+        """UTF-8 lines in, as many lines of space-separated surfaces out, without holding the GIL.
+
+        `mark_spaces` puts ▁ before each word that had white space before it in its line.
+        """
+        if data and not data.endswith(b"\n"):
+            data += b"\n"
+        data = bytes(data)
+        return joined(data, best_steps(self.dictionary.tables, data), b" ", b"\n", mark_spaces)
+
+    def lattice(self, text: str | Sequence[Piece]) -> Lattice:
+        """Every candidate word of a sentence, or of pieces as `partial` takes them."""
+        if isinstance(text, str):
+            return build_lattice(self.dictionary.all_tables, encode_sentences([text]))
+        return partial_lattice(self.dictionary, text)
+
+    def partial(self, pieces: Sequence[Piece]) -> list[Token]:
+        """Analyse the pieces joined, with a boundary between each two.
+
+        A piece (surface, pattern) is one token whose features start like `pattern`, in which
+        "*" matches any field: tagger.partial(["にわ", ("に", "助詞"), "はにわ"]).
+        """
+        lattice = self.lattice(pieces)
+        return self.analyser.node_tokens(lattice, lattice.best_path()[1:-1])
+
+    def nbest(self, text: str | Sequence[Piece], n: int) -> list[list[Token]]:
+        """The n best analyses, best first. Two may differ in their tags only."""
+        lattice = self.lattice(text)
+        return [self.analyser.node_tokens(lattice, path[1:-1]) for path in lattice.best_paths(n)]
+
+    def marginals(
+        self, text: str | Sequence[Piece], *, every: bool = False, theta: float | None = None
+    ) -> list[tuple[Token, float]]:
+        """Each token of the best path, or `every` candidate, with its probability over all paths.
+
+        A path weighs exp(-theta * cost). The default, 1 / cost-factor, is the model's own scale.
+        """
+        lattice = self.lattice(text)
+        marginals = lattice.marginals(1 / self._base.cost_factor if theta is None else theta)
+        numbers = (np.argsort(lattice.nodes["listed"]) if every else lattice.best_path())[1:-1]
+        tokens = self.analyser.node_tokens(lattice, numbers)
+        return list(zip(tokens, marginals.probability[numbers].tolist(), strict=True))
+
+    def add_word(
+        self,
+        surface: str,
+        pos: str | Sequence[str] = (),
+        *,
+        lemma: str | None = None,
+        reading: str | None = None,
+        cost: int | None = None,
+        left: int | None = None,
+        right: int | None = None,
+    ) -> None:
+        """Add a word to this tagger; by default a common noun, at a cost that lets it win.
+
+        `pos` is a part of speech such as "名詞,固有名詞" or "NNP", or all the fields of a row.
+        """
+        features = user_words.split_pos(pos) if isinstance(pos, str) else list(pos)
+        word = user_words.Word(surface, features, lemma, reading, left, right, cost)
+        self._drafts.append(self._classes.complete(word))
+
+    def add_words(self, path: FilePath, *, encoding: str = "utf-8") -> None:
+        """Add the words of a CSV file or a compiled user dictionary: all, or on an error none."""
+        if user_words.is_compiled(path):
+            drafts = list(
+                map(Draft, user_words.read_compiled(path, self._base.tables.matrix.shape))
+            )
+        else:
+            drafts = []
+            for place, word in user_words.read_csv(path, encoding):
+                try:
+                    drafts.append(self._classes.complete(word))
+                except TadoruError as error:
+                    raise TadoruError(f"{place}: {error}") from None
+        self._drafts.extend(drafts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A dictionary on disk is pickled as its path; user words go with their settled costs."""
+        _ = self.analyser
+        additions = self._current[2]
+        remake = functools.partial(Tagger, settings=self._settings)
+        return remake, (self._source or self._base,), (additions.rows, additions.costs)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        rows, costs = state
+        if rows:
+            self._drafts = list(map(Draft, rows))
+            additions = add_words(self._base, Additions(self._base, [], costs), self._drafts, False)
+            self._current = (len(rows), Analyser(additions.dictionary, self.tagset), additions)
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    batch, size = [], 0
+    for text in texts:
+        batch.append(text)
+        size += len(text) + 1
+        if size >= _BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,134 @@
+"""The best path through the lattice, with MeCab's tie-breaking.
+
+    total(node) = min over left of total(left) + matrix[node.left, left.right] + cost(node)
+
+Nodes are stored by where they end, in the order in which they win ties, so a node's possible
+predecessors are one slice. The end of a sentence is a word like any other, with context ids 0,
+so one lattice can hold many sentences.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from tadoru.core.errors import require
+from tadoru.core.kernel import inline, kernel
+from tadoru.core.machine import i64, select, u
+from tadoru.morph.candidates import FULL, Window, find_candidates, make_window
+from tadoru.morph.layout import Tables
+
+# A word of a path, with offsets in bytes: white space from `start`, then the word from `begin`.
+# Each sentence ends with a step of END_ROW, over the byte that ends it.
+STEP = np.dtype([(name, "i4") for name in ("row", "start", "begin", "end")])
+TERMINATOR = b"\xff"
+RANK_BITS = 22
+WINDOW_SIZE = 4096
+MAX_TEXT = (1 << 31) - 2
+
+_RANK = (1 << RANK_BITS) - 1
+_CACHED_CHARS = 512  # about as many as keep the lattice in the processor's cache
+
+
+@kernel
+def connect(tables: Tables, window: Window, n: int, span_count: int, right: int) -> int:
+    """Make the nodes of the spans, each with its best predecessor. Returns their count, or FULL.
+
+    Node 0 stands for whatever came before, with the right id `right`.
+    """
+    chars, spans, nodes, matrix = window.chars, window.spans, window.nodes, tables.matrix
+    count = 0
+    for p in range(n + 1):
+        char = chars[u(p)]
+        char.first, char.vacant = count, char.arrivals
+        count += char.arrivals
+    if count > len(nodes):
+        return FULL
+    nodes[0].key, nodes[0].right = 0, right
+    for s in range(span_count):
+        span = spans[u(s)]
+        start, end, size = chars[u(span.start)], chars[u(span.end)], i64(span.count)
+        low = i64(start.first)
+        high = low + start.arrivals
+        rank = i64(end.vacant) - size
+        first = end.first + rank
+        span.node, end.vacant = first, rank
+        spaced = span.begin != span.start
+        for k in range(size):
+            word = tables.words[u(span.word + k)]
+            row = matrix[u(word.left)]
+            best, m = 1 << 62, low
+            while m < high:
+                left = nodes[u(m)]
+                best = min(best, left.key + (i64(row[u(left.right)]) << RANK_BITS))
+                m += 1
+            cost = i64(word.cost) + select(spaced, i64(word.penalty), 0)
+            node = nodes[u(first + k)]
+            node.key = (best & ~_RANK) + (cost << RANK_BITS) + rank + k
+            node.right, node.previous, node.span = word.right, low + (best & _RANK), s
+    return count
+
+
+@inline
+def _common_ancestor(nodes: np.ndarray, first: int, stop: int) -> int:
+    """The last node that the best paths to all of nodes[first:stop] go through."""
+    ancestor = first
+    for node in range(first + 1, stop):
+        while node != ancestor:
+            if node > ancestor:
+                node = i64(nodes[u(node)].previous)
+            else:
+                ancestor = i64(nodes[u(ancestor)].previous)
+    return ancestor
+
+
+@inline
+def _trace_back(tables: Tables, window: Window, node: int, steps: np.ndarray, count: int) -> int:
+    """Append the best path to `node`."""
+    chars, nodes = window.chars, window.nodes
+    stop = count
+    while node:
+        window.walks[u(stop - count)].position = node
+        node, stop = i64(nodes[u(node)].previous), stop + 1
+    for k in range(count, stop):
+        node = i64(window.walks[u(stop - 1 - k)].position)
+        span, step = window.spans[u(nodes[u(node)].span)], steps[u(k)]
+        step.row = tables.words[u(span.word + node - span.node)].row
+        step.start, step.begin = chars[u(span.start)].offset, chars[u(span.begin)].offset
+        step.end = chars[u(span.end)].offset
+    return stop
+
+
+@kernel
+def search(tables: Tables, text: bytes, window: Window, steps: np.ndarray) -> int:
+    """Write the best path of each sentence to `steps`. Returns their count, or FULL.
+
+    A sentence longer than the window is settled up to the node that every path still open goes
+    through, and the search starts again from there. That is exact.
+    """
+    at, right, count = i64(0), i64(0), 0
+    while at < len(text):
+        n, span_count, frontier = find_candidates(tables, text, at, i64(_CACHED_CHARS), window)
+        node_count = FULL if span_count == FULL else connect(tables, window, n, span_count, right)
+        if node_count == FULL:
+            return FULL
+        last = _common_ancestor(window.nodes, i64(window.chars[u(frontier)].first), node_count)
+        end = window.spans[u(window.nodes[u(last)].span)].end if last else 0
+        if end <= n // 4:
+            return FULL
+        count = _trace_back(tables, window, last, steps, count)
+        at, right = i64(window.chars[u(end)].offset), i64(window.nodes[u(last)].right)
+    return count
+
+
+def encode_sentences(sentences: Iterable[str]) -> bytes:
+    """Each sentence, then a byte that UTF-8 never uses."""
+    return TERMINATOR.join([*(s.encode("utf-8", "surrogatepass") for s in sentences), b""])
+
+
+def best_steps(tables: Tables, text: bytes) -> np.ndarray:
+    """The best paths of sentences that each end in the last byte of `text`, as STEP records."""
+    require(len(text) <= MAX_TEXT, "a text must be under 2 GB; split it into lines")
+    steps, size = np.empty(len(text), STEP), WINDOW_SIZE
+    while (count := search(tables, text, make_window(size), steps)) == FULL:
+        size *= 4
+    return steps[:count]
