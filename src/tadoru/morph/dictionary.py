@@ -38,6 +38,12 @@ class Features(NamedTuple):
     text: np.ndarray
     more: np.ndarray
 
+    def extended(self, lexicon: Lexicon) -> "Features":
+        rows = layout.join_records(self.rows, lexicon.rows)
+        rows["feature"][len(self.rows) :] += len(self.text) + len(self.more)
+        more = np.frombuffer(self.more.tobytes() + lexicon.features, np.uint8)
+        return Features(frozen(rows), self.text, more)
+
 
 class Dictionary:
     """Immutable. `tables` serve the search for a best path; `all_tables` hold every row."""
@@ -64,11 +70,11 @@ class Dictionary:
         )
         self.all_tables = self.tables._replace(surfaces=get("all_surfaces"), words=get("all_words"))
         self.features = Features(get("rows"), get("features"), frozen(np.empty(0, np.uint8)))
-        if feature := settings.get("unk-feature"):
-            rows = self.features.rows.copy()
+        if feature := settings.get("unk-feature", "").encode(errors="surrogateescape"):
+            rows = self.features.rows.view(np.uint8).copy().view(ROW)
             unknown = rows[END_ROW + 1 : self.first_known]
-            unknown["feature"], unknown["size"] = len(self.features.text), len(feature.encode())
-            more = np.frombuffer(feature.encode(), np.uint8)
+            unknown["feature"], unknown["size"] = len(self.features.text), len(feature)
+            more = np.frombuffer(feature, np.uint8)
             self.features = Features(frozen(rows), self.features.text, more)
 
     @classmethod
@@ -103,21 +109,22 @@ class Dictionary:
 
     def with_words(self, lexicon: Lexicon, costs: Mapping[int, int] | None = None) -> "Dictionary":
         """A copy with these user words, and with new `costs` for some of its own rows."""
-        rows, text, more = self.features
+        first_row, features = len(self.features.rows), self.features.extended(lexicon)
         ids = self.arrays["left_ids"], self.arrays["right_ids"]
-        words = layout.make_words(lexicon.rows, len(rows), *ids, space_penalties(self.settings))
+        words = layout.make_words(lexicon.rows, first_row, *ids, space_penalties(self.settings))
         characters = self.tables.characters.copy()
         index = layout.index_user_words(
             lexicon, words, characters, self._alphabet, len(self.tables.surfaces)
         )
-        joined = layout.join_records(rows, lexicon.rows)
-        joined["feature"][len(rows) :] += len(text) + len(more)
-        joined["cost"][list(costs or ())] = list((costs or {}).values())
+        if costs:
+            rows = features.rows.view(np.uint8).copy().view(ROW)
+            rows["cost"][list(costs)] = list(costs.values())
+            features = features._replace(rows=frozen(rows))
 
         def extended(tables: Tables) -> Tables:
             whole = layout.join_indexes(Index(tables.units, tables.surfaces, tables.words), index)
             if costs:
-                whole.words["cost"] = joined["cost"][whole.words["row"]]
+                whole.words["cost"] = features.rows["cost"][whole.words["row"]]
             return tables._replace(
                 characters=frozen(characters),
                 units=frozen(whole.units),
@@ -130,8 +137,7 @@ class Dictionary:
         other = copy.copy(self)
         other.tables = extended(self.tables)
         other.all_tables = extended(self.all_tables)._replace(units=other.tables.units)
-        more = np.frombuffer(more.tobytes() + lexicon.features, np.uint8)
-        other.features = Features(frozen(joined), text, more)
+        other.features = features
         return other
 
 

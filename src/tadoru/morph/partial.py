@@ -8,7 +8,7 @@ from tadoru.core.errors import require
 from tadoru.morph.candidates import SPAN, Window
 from tadoru.morph.dictionary import Dictionary
 from tadoru.morph.lattice import Lattice, fill_window, link_nodes
-from tadoru.morph.layout import END_ROW, FIRST_CLASS
+from tadoru.morph.layout import FIRST_CLASS
 from tadoru.morph.lexicon import DEFAULT_SHIFT, GROUP, LENGTH_SHIFT, split_fields
 from tadoru.morph.viterbi import TERMINATOR, encode_sentences
 
@@ -27,7 +27,8 @@ def partial_lattice(dictionary: Dictionary, pieces: Iterable[Piece]) -> Lattice:
     tables = dictionary.all_tables
     window, n, span_count = fill_window(tables, encode_sentences(text for text, _ in pairs))
     spans: list[_Candidate] = []
-    patterns, made_up = [], []
+    patterns: list[str] = []
+    forced = []  # for each tagged piece: its end, its class and, if it is made up, its row
     shifts, first = np.zeros(n + 1, np.int32), 0
     resume = 0  # where the last word ended; the next one takes over any space after it
     for (_, pattern), (inside, tail, stop) in zip(
@@ -35,11 +36,10 @@ def partial_lattice(dictionary: Dictionary, pieces: Iterable[Piece]) -> Lattice:
     ):
         if pattern:
             begin = inside[0][1] if inside else first
-            words = _matching(dictionary, window, inside, begin, stop, pattern)
+            words, classed_by = _matching(dictionary, window, inside, begin, stop, pattern)
             inside = [(first, begin, stop, word, 1) for word in reversed(words or [_END_WORD])]
-            if not words:
-                patterns.append(pattern)
-                made_up.append(stop)
+            forced.append((stop, _category(window, classed_by), None if words else ~len(patterns)))
+            patterns += [] if words else [pattern]
             tail = stop
         if inside:
             spans += [(resume, *span[1:]) if span[0] == first else span for span in inside]
@@ -54,9 +54,11 @@ def partial_lattice(dictionary: Dictionary, pieces: Iterable[Piece]) -> Lattice:
     chars["arrivals"] = np.bincount(joined["end"], joined["count"], n + 1)
     chars["arrivals"][0] = 1
     nodes = link_nodes(tables, window._replace(spans=joined), n, len(joined))
-    for k, stop in enumerate(made_up):
-        node = chars["first"][stop]
-        nodes["row"][node], nodes["category"][node] = END_ROW - 1 - k, _category(window, stop - 1)
+    for stop, category, row in forced:
+        node = chars["first"].item(stop)
+        nodes["category"][node : node + chars["arrivals"].item(stop)] = category
+        if row is not None:
+            nodes["row"][node] = row
     text = "".join(text for text, _ in pairs).encode("utf-8", "surrogatepass") + TERMINATOR
     return Lattice(text, nodes, tables.matrix, tuple(patterns))
 
@@ -79,8 +81,8 @@ def _matching(
     begin: int,
     stop: int,
     pattern: str,
-) -> list[int]:
-    """The words that can be the whole piece: the usual candidates, else any unknown word."""
+) -> tuple[list[int], int]:
+    """The words that can be the whole piece, and the position whose class they have."""
     tables, wanted = dictionary.all_tables, split_fields(pattern)
     row_of = tables.words["row"]
 
@@ -95,11 +97,13 @@ def _matching(
 
     whole = [span[3:] for span in reversed(spans) if span[1:3] == (begin, stop)]
     if words := [word for first, count in whole for word in fitting(first, count)]:
-        return words
+        return words, begin
     # MeCab takes the class of the last character, unless the first one's could have made the word.
     kind, run = (window.chars[field].item(begin) for field in ("kind", "run"))
     most = max(kind >> LENGTH_SHIFT & 0xF, tables.max_group + 1 if kind & GROUP else 0)
-    return (unknown(begin) if run == stop - begin <= most else []) or unknown(stop - 1)
+    if run == stop - begin <= most and (words := unknown(begin)):
+        return words, begin
+    return unknown(stop - 1), stop - 1
 
 
 def _category(window: Window, position: int) -> int:

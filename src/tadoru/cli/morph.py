@@ -1,0 +1,128 @@
+"""`tadoru morph`."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from tadoru import TadoruError
+from tadoru.cli.options import Encoding, Files, Json, Quiet, Threads, command_group
+from tadoru.core.errors import require
+
+app = command_group("Split and tag Japanese and Korean.")
+
+
+def _option(flags: str, metavar: str | None, description: str) -> Any:
+    return typer.Option(*flags.split(), metavar=metavar, help=description)
+
+
+Text = str | None
+
+
+@app.command()
+def tag(
+    files: Files = None,
+    dictionary: Annotated[
+        Text, _option("-d --dicdir", "NAME", "ja, ko, a folder or a package. [default: ja]")
+    ] = None,
+    user: Annotated[
+        list[str] | None, _option("-u --userdic", "FILE,...", "Your words: CSV or compiled.")
+    ] = None,
+    rcfile: Annotated[Text, _option("-r --rcfile", "FILE", "A mecabrc with settings.")] = None,
+    style: Annotated[
+        Text,
+        _option(
+            "-O --output-format-type", "TYPE", "wakati, dump, none, conllu, or the dicrc's own."
+        ),
+    ] = None,
+    node: Annotated[Text, _option("-F --node-format", "FORMAT", "Format of a word.")] = None,
+    unk: Annotated[Text, _option("-U --unk-format", "FORMAT", "Format of an unknown word.")] = None,
+    bos: Annotated[Text, _option("-B --bos-format", "FORMAT", "Printed before a sentence.")] = None,
+    eos: Annotated[Text, _option("-E --eos-format", "FORMAT", "Printed after a sentence.")] = None,
+    eon: Annotated[Text, _option("-S --eon-format", "FORMAT", "Printed after the n best.")] = None,
+    unk_feature: Annotated[
+        Text, _option("-x --unk-feature", "TEXT", "The feature string of every unknown word.")
+    ] = None,
+    nbest: Annotated[int, _option("-N --nbest", "N", "Print the N best analyses.")] = 1,
+    partial: Annotated[
+        bool, _option("-p --partial", None, "Read pieces, one a line, with optional TAB and tags.")
+    ] = False,
+    marginal: Annotated[bool, _option("-m --marginal", None, "Compute probabilities.")] = False,
+    theta: Annotated[
+        float | None,
+        _option(
+            "-t --theta",
+            "X",
+            "Scale of costs for -m. [default: 0.75; in JSON and CoNLL-U, 1/cost-factor]",
+        ),
+    ] = None,
+    every: Annotated[bool, _option("-a --all-morphs", None, "Print every candidate word.")] = False,
+    max_group: Annotated[
+        Text, _option("-M --max-grouping-size", "N", "Limits an unknown word. [default: 24]")
+    ] = None,
+    buffer_size: Annotated[
+        int | None, _option("-b --input-buffer-size", "N", "Ignored: lines are never cut.")
+    ] = None,
+    expand: Annotated[bool, _option("--expand", None, "Expand Korean contractions.")] = False,
+    output: Annotated[str, _option("-o --output", "FILE", "Where to write.")] = "-",
+    as_json: Json = False,
+    encoding: Encoding = "utf-8",
+    user_encoding: Annotated[
+        Text, _option("--user-encoding", "NAME", "Encoding of -u's CSV. [default: --encoding]")
+    ] = None,
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Analyse each line, with mecab's flags and output."""
+    from tadoru.core.output import check_output, replacing_text
+    from tadoru.core.text import check_inputs
+    from tadoru.morph import Tagger
+    from tadoru.morph.locate import read_rcfile, split_paths
+    from tadoru.morph.stream import Request, tag_files
+
+    formats = {"node": node, "unk": unk, "bos": bos, "eos": eos, "eon": eon}
+    flags = {f"{kind}-format": text for kind, text in formats.items() if text is not None}
+    require(
+        not (as_json and (style or flags)),
+        "--json is a format of its own; drop -O, -F and the like",
+    )
+    # A format on the command line wins over the one that a dicrc selects.
+    style = "json" if as_json else "" if flags and style is None else style
+    others = {
+        "output-format-type": style,
+        "unk-feature": unk_feature,
+        "max-grouping-size": max_group,
+    }
+    flags |= {key: value for key, value in others.items() if value is not None}
+    settings = (read_rcfile(rcfile) if rcfile else {}) | flags
+
+    paths = check_inputs(files or ["-"])
+    user_paths = split_paths(user or [settings.get("userdic", "")])
+    check_output(output, [*paths, *user_paths])
+    tagger = Tagger(dictionary or settings.get("dicdir") or "ja", settings=settings)
+    for path in user_paths:
+        try:
+            tagger.add_words(path, encoding=user_encoding or encoding)
+        except TadoruError as error:
+            hint = "--user-encoding, or for the text too with --encoding"
+            raise TadoruError(str(error).replace("--encoding", hint)) from None
+    request = Request(nbest, partial, marginal, every, expand, theta)
+    # A bar would mingle with results on a terminal, and has nothing to say about typed lines.
+    activity = None if output == "-" and sys.stdout.isatty() else "Tagging"
+    with replacing_text(output) as out:
+        tag_files(tagger, paths, out, request, encoding, threads, activity)
+
+
+@app.command()
+def build(
+    source: Annotated[
+        str, typer.Argument(help="A folder with CSV files, matrix.def and the rest.")
+    ],
+    output: Annotated[str, _option("-o --output", "DIR", "The folder to write.")],
+    encoding: Encoding = "utf-8",
+    quiet: Quiet = False,
+) -> None:
+    """Compile a MeCab source dictionary, for tadoru and for MeCab."""
+    from tadoru import morph
+
+    morph.build(source, output, encoding)

@@ -1,0 +1,212 @@
+"""Tag files as the `mecab` command does: in order, in constant memory, line by line on a pipe."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from tadoru.core.errors import TadoruError, require
+from tadoru.core.text import Block, Paths, read_blocks
+from tadoru.core.threads import pipe
+from tadoru.morph import structured, templates
+from tadoru.morph.lattice import MAX_PATHS
+from tadoru.morph.partial import Piece
+from tadoru.morph.render import NO_SUCH_FIELD, render
+from tadoru.morph.sheet import Analysis, LatticeSheet, Sheet, needs_lattice, with_starts
+from tadoru.morph.structured import Reading
+from tadoru.morph.tagger import Tagger
+from tadoru.morph.viterbi import best_steps
+
+MECAB_THETA = 0.75
+
+_BLOCK_SIZE = 1 << 18
+_LATTICE_BLOCK_SIZE = 1 << 14  # whole lattices take a hundred times the room
+_BUFFER_SIZE = 1 << 22
+_STRUCTURED = {"json": structured.as_json, "conllu": structured.as_conllu}
+_EXPANDABLE = {"": structured.as_lines, "wakati": structured.as_wakati}
+
+
+class Request(NamedTuple):
+    """What to print of each sentence. The format is among the tagger's settings."""
+
+    nbest: int = 1
+    partial: bool = False
+    marginal: bool = False
+    every: bool = False  # every node of the lattice
+    expand: bool = False
+    theta: float | None = None
+
+
+class _Job(NamedTuple):
+    block: Block
+    number: int  # of its first sentence, counted over all the files
+
+
+def tag_files(
+    tagger: Tagger,
+    paths: Paths,
+    out: BinaryIO,
+    request: Request,
+    encoding: str = "utf-8",
+    threads: int | None = None,
+    activity: str | None = None,
+) -> None:
+    printer = _Printer(tagger, request)
+    size = _LATTICE_BLOCK_SIZE if printer.whole_lattices else _BLOCK_SIZE
+    blocks = read_blocks(paths, encoding, activity=activity, size=size)
+
+    def write(pieces: list[np.ndarray | bytes]) -> None:
+        for piece in pieces:
+            out.write(memoryview(piece))  # type: ignore[arg-type]
+            printer.recycle(piece)
+        out.flush()
+
+    jobs = _partial_jobs(blocks) if request.partial else _line_jobs(blocks, printer.numbered)
+    pipe(printer.print, jobs, write, threads)
+
+
+def _line_jobs(blocks: Iterable[Block], numbered: bool) -> Iterator[_Job]:
+    number = 1
+    for block in blocks:
+        yield _Job(block, number)
+        number += numbered and block.data.count(b"\n")
+
+
+def _partial_jobs(blocks: Iterable[Block]) -> Iterator[_Job]:
+    """Blocks cut after the last line that ends a sentence: EOS, or a blank one."""
+    held: list[Block] = []
+    number = 1
+
+    def job() -> _Job:
+        return _Job(held[0]._replace(data=b"".join(block.data for block in held)), number)
+
+    for block in blocks:
+        if held and block.first_line == 1:  # the file before ended without EOS
+            yield job()
+            held, number = [], number + 1
+        lines = block.data.split(b"\n")[:-1]
+        stops = [k + 1 for k, line in enumerate(lines) if line in (b"", b"EOS")]
+        if stops:
+            cut = sum(map(len, lines[: stops[-1]])) + stops[-1]
+            held.append(block._replace(data=block.data[:cut]))
+            yield job()
+            held, number = [], number + len(stops)
+            block = Block(block.data[cut:], block.name, block.first_line + stops[-1])
+        if block.data:
+            held.append(block)
+    if held:
+        yield job()
+
+
+def _partial_sentences(lines: list[str]) -> Iterator[list[Piece]]:
+    pieces: list[Piece] = []
+    for line in lines:
+        if line in ("", "EOS"):
+            yield pieces
+            pieces = []
+        else:
+            surface, _, pattern = line.partition("\t")
+            pieces.append((surface, pattern.partition("\t")[0] or None))
+    if pieces:
+        yield pieces
+
+
+class _Printer:
+    def __init__(self, tagger: Tagger, request: Request) -> None:
+        require(1 <= request.nbest <= MAX_PATHS, f"-N must be 1 to {MAX_PATHS:,}")
+        self._tagger, self._analyser, self._request = tagger, tagger.analyser, request
+        self._dictionary = self._analyser.dictionary
+        self._buffers: list[np.ndarray] = []  # reused: fresh pages cost as much as filling them
+        settings = self._dictionary.settings
+        style = settings.get("output-format-type", "").strip()
+        self.numbered = style == "conllu"
+        require(not (self.numbered and request.every), "CoNLL-U holds paths only; drop -a")
+        self._of_tokens: Callable[[Reading, bool], str] | None = _STRUCTURED.get(style)
+        theta = 1 / self._dictionary.cost_factor if self._of_tokens else MECAB_THETA
+        self._theta = theta if request.theta is None else request.theta
+        chosen = () if self._of_tokens else templates.choose_templates(settings)
+        if request.expand and self._analyser.entries.tagset.korean and not self._of_tokens:
+            plain = style in _EXPANDABLE and chosen == templates.BUILT_IN[style]
+            require(plain, "--expand works with the default format, wakati, conllu and --json")
+            self._of_tokens = _EXPANDABLE[style]
+        self._format = templates.parse_format(chosen)
+        self.whole_lattices = needs_lattice(self._format.columns) or any(
+            (request.nbest > 1, request.partial, request.marginal, request.every)
+        )
+
+    def print(self, job: _Job) -> list[np.ndarray | bytes]:
+        if self._of_tokens:
+            expand = self._request.expand
+            return ["".join([self._of_tokens(r, expand) for r in self._readings(job)]).encode()]
+        if self.whole_lattices:
+            several = self._request.nbest > 1
+            return self._render(LatticeSheet(self._dictionary, self._analyses(job.block), several))
+        job.block.text()  # checks the encoding
+        steps = best_steps(self._dictionary.tables, job.block.data)
+        if self._format.prints(templates.BOS):
+            steps = with_starts(steps)
+        return self._render(Sheet(self._dictionary, job.block.data, steps))
+
+    def recycle(self, piece: np.ndarray | bytes) -> None:
+        if isinstance(piece, np.ndarray) and len(self._buffers) < 16:
+            self._buffers.append(np.asarray(piece.base))
+
+    def _analyses(self, block: Block) -> list[Analysis]:
+        request, lines, analyses = self._request, block.lines(), []
+        for sentence in _partial_sentences(lines) if request.partial else lines:
+            lattice = self._tagger.lattice(sentence)
+            if request.every:
+                listings = [np.argsort(lattice.nodes["listed"])]
+            elif request.nbest > 1:
+                listings = lattice.best_paths(request.nbest)
+            else:
+                listings = [lattice.best_path()]
+            marginals = lattice.marginals(self._theta) if request.marginal else None
+            analyses.append(Analysis(lattice, listings, marginals, self._theta))
+        return analyses
+
+    def _readings(self, job: _Job) -> Iterator[Reading]:
+        if not self.whole_lattices:
+            lines = job.block.lines()
+            for start in range(0, len(lines), 64):  # few enough that the tokens die young
+                texts = lines[start : start + 64]
+                found = self._analyser.tokens(*self._analyser.search_many(texts))
+                first = job.number + start
+                yield from map(Reading, range(first, first + len(texts)), texts, found)
+            return
+        for k, (lattice, listings, marginals, _) in enumerate(self._analyses(job.block)):
+            for rank, listing in enumerate(listings, 1):
+                yield Reading(
+                    job.number + k,
+                    lattice.text[:-1].decode(),
+                    self._analyser.node_tokens(lattice, listing[1:-1]),
+                    rank if self._request.nbest > 1 else None,
+                    marginals.probability[listing[1:-1]].tolist() if marginals else None,
+                )
+
+    def _render(self, sheet: Sheet) -> list[np.ndarray | bytes]:
+        page, bounds = (
+            sheet.page(self._format.columns),
+            np.empty(templates.MAX_FIELDS + 2, np.int64),
+        )
+        pieces: list[np.ndarray | bytes] = []
+        done, out = 0, None
+        while done < len(page.steps):
+            out = self._buffer() if out is None else np.empty(4 * len(out), np.uint8)
+            reached, size = render(self._format.program, sheet.features, page, done, out, bounds)
+            if size == NO_SUCH_FIELD:
+                _, _, begin, end = page.steps.item(reached)
+                raise TadoruError(
+                    f"the format asks for a field that {page.text[begin:end].decode(errors='replace')!r} "
+                    "does not have; use lower indexes, or give unknown words their own format with -U"
+                )
+            if reached > done:
+                pieces.append(out[:size])
+                done, out = reached, None
+        return pieces
+
+    def _buffer(self) -> np.ndarray:
+        try:
+            return self._buffers.pop()
+        except IndexError:
+            return np.empty(_BUFFER_SIZE, np.uint8)
