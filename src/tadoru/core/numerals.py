@@ -8,7 +8,7 @@ from tadoru.core.machine import i64, load64, store64, u
 MAX_WIDTH = 32  # room that writing one number needs
 
 _POWERS = 10.0 ** np.arange(-64, 65)
-_INF = int.from_bytes(b"inf", "little")
+_INF, _INFINITY = (int.from_bytes(word, "little") for word in (b"inf", b"infinity"))
 _FOUR_DIGITS = np.frombuffer("".join(map("{:04}".format, range(10_000))).encode(), "<u4")
 
 
@@ -22,7 +22,10 @@ def parse_number(text: np.ndarray, start: int, end: int) -> float:
     """The number in text[start:end], which a separator follows; NaN if it is not one."""
     sign = -1.0 if text[u(start)] == ord("-") else 1.0
     at = start + (text[u(start)] == ord("-") or text[u(start)] == ord("+"))
-    if end - at in (3, 8) and (i64(load64(text, at)) | 0x202020) & 0xFFFFFF == _INF:
+    lower_case = i64(load64(text, at)) | 0x2020202020202020
+    if (end - at == 3 and lower_case & 0xFFFFFF == _INF) or (
+        end - at == 8 and lower_case == _INFINITY
+    ):
         return sign * np.inf
     value = digits = exponent = 0
     point = False

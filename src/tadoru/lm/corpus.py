@@ -105,7 +105,7 @@ def _segmented(blocks: Iterable[Block]) -> Iterator[Block]:
             sample = block.text()[:50_000].split()
             found = [n for token in sample if (n := len(_KANA_OR_HAN.findall(token)))]
             # Words of either language average under two characters.
-            if sum(found) > max(3 * len(found), 0.3 * sum(map(len, sample))):
+            if sum(found) > max(3 * len(found), 0.4 * sum(map(len, sample))):
                 raise block.error(
                     0,
                     "this looks like Japanese or Chinese without spaces between words; pass "

@@ -4,7 +4,7 @@ import numpy as np
 
 from tadoru.core.kernel import kernel
 from tadoru.core.lexicon import NOTHING, PADDING, Lexicon, find_separators, look_up
-from tadoru.core.machine import copy_bytes, i64, select, stack_array, u
+from tadoru.core.machine import i64, select, stack_array, u
 from tadoru.core.vocabulary import BOS
 from tadoru.lm.ngram.trie import (
     BATCH,
@@ -24,7 +24,6 @@ SHORT_LINE = 4096  # bytes that `score_line` takes
 _ROOM = SHORT_LINE + PADDING + 1
 _ID_ROOM = 2 * _ROOM
 _WINDOW_ROOM = BATCH + 1
-_GRAM_ROOM = 4 * MAX_ORDER
 
 
 @kernel
@@ -102,11 +101,11 @@ def score_last(trie: Trie, gram: bytes) -> tuple[float, int]:
     """
     if len(gram) % 4 or len(gram) > 4 * len(trie.levels):
         return 0.0, 0
-    ids = stack_array(np.uint32, _GRAM_ROOM)[: len(gram) // 4]
-    log10, orders = stack_array(np.float32, _GRAM_ROOM), stack_array(np.uint8, _GRAM_ROOM)
-    copy_bytes(ids, 0, gram, 0, len(gram))
-    for word in ids:
-        if word >= trie.levels[0, SIZE]:
+    ids = stack_array(np.uint32, MAX_ORDER)[: len(gram) // 4]
+    log10, orders = stack_array(np.float32, MAX_ORDER), stack_array(np.uint8, MAX_ORDER)
+    for i in range(len(ids)):
+        ids[i] = gram[4 * i] | gram[4 * i + 1] << 8 | gram[4 * i + 2] << 16 | gram[4 * i + 3] << 24
+        if ids[i] >= trie.levels[0, SIZE]:
             return 0.0, 0
     _score_window(trie, ids, log10, orders)
     return log10[len(ids) - 1], orders[len(ids) - 1]

@@ -141,7 +141,8 @@ def _split_words(text: np.ndarray, text_size: int, out: np.ndarray) -> int:
         while not IS_SPACE[text[u(end)]]:
             end += 1
         core = _word_end(text, start, end)
-        while start < core and (length := _opener_size(text, start)):
+        while start < core and _opener_size(text, start):
+            length = _opener_size(text, start)
             mark = _bytes_at(text, start, length)
             size = _put_mark(out, size, mark, length, _OPEN_DOUBLE, _OPEN_SINGLE)
             start += length

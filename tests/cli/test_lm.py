@@ -1,0 +1,104 @@
+import json
+import os
+import resource
+import subprocess
+import sys
+
+import pytest
+
+from tadoru import lm
+
+TEXT = "the cat sat\nthe cat ran\n\nthe dog sat\n"
+COMMAND = [sys.executable, "-m", "tadoru", "lm"]
+
+
+@pytest.fixture(scope="module")
+def model(cli, tmp_path_factory):
+    path = tmp_path_factory.mktemp("cli") / "model.tdr"
+    done = cli("lm", "train", "-o", path, "--order", 3, stdin=TEXT)
+    assert "fallback discounts" in done.stderr
+    assert done.stdout == ""
+    return path
+
+
+def test_commands_print_what_python_returns(cli, model):
+    loaded = lm.load(model)
+    result = json.loads(cli("lm", "eval", model, "--json", stdin=TEXT).stdout)
+    assert result == loaded.evaluate(sentences=TEXT.splitlines())._asdict()
+    assert (result["tokens"], result["sentences"]) == (12, 3)
+    scores = [float(line) for line in cli("lm", "score", model, stdin=TEXT).stdout.split()]
+    assert scores == pytest.approx(loaded.score_many(TEXT.splitlines()), abs=1e-6)
+    detail = json.loads(cli("lm", "score", model, "--tokens", "--json", stdin="the x").stdout)
+    assert detail["tokens"] == [score._asdict() for score in loaded.score_tokens("the x")]
+    assert cli("lm", "complete", model, "the", "-k", 2).stdout.split()[::2] == ["cat", "dog"]
+    assert cli("lm", "complete", model, "the d", "--partial").stdout.split()[::2] == ["dog"]
+    generated = cli("lm", "generate", model, "the", "--seed", 4).stdout
+    assert generated == loaded.generate("the", seed=4) + "\n"
+    assert json.loads(cli("lm", "info", model, "--json").stdout)["ngrams"] == [8, 8, 8]
+
+
+def test_convert_there_and_back(cli, model, tmp_path):
+    cli("lm", "convert", model, "-o", tmp_path / "model.arpa.gz")
+    cli("lm", "convert", tmp_path / "model.arpa.gz", "-o", tmp_path / "back.tdr")
+    score = lm.load(tmp_path / "back.tdr").score("the dog ran")
+    assert score == pytest.approx(lm.load(model).score("the dog ran"), abs=1e-5)
+
+
+def test_score_is_a_filter(cli, model):
+    assert cli("lm", "score", model).stdout == ""
+    assert cli("lm", "score", model, stdin="a\0b\u2028c\fd\n").stdout.count("\n") == 1
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([*COMMAND, "score", model, "--quiet"], bufsize=0, **pipes) as process:
+        process.stdin.write(b"the cat\n")
+        assert float(process.stdout.readline()) < 0  # answered before the input ends
+        process.stdout.close()  # as `head` does
+        process.stdin.write(b"the cat\n" * 100)
+        process.stdin.close()
+        assert process.stderr.read() == b""
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ("train missing.txt -o new.tdr", "missing.txt: no such file"),
+        ("train empty.txt -o new.tdr", "empty.txt has no text"),
+        ("train . -o new.tdr", "is a folder"),
+        ("train cp949.txt -o new.tdr", "cp949.txt, line 2: not valid UTF-8"),
+        ("train missing.txt -o nowhere/new.tdr", "cannot write nowhere/new.tdr"),
+        ("train text.arpa -o ./text.arpa", "also an input"),
+        ("train text.arpa -o new.bin", "end it in .tdr"),
+        ("info text.arpa", "not a language model"),
+        ("info cut.tdr", "damaged or truncated"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_nothing(cli, model, tmp_path, args, message):
+    files = {
+        "empty.txt": b"",
+        "text.arpa": TEXT.encode(),
+        "cp949.txt": "a\n학교".encode("cp949"),
+        "cut.tdr": model.read_bytes()[:-5],
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    done = cli("lm", *args.split(), "--quiet", status=1, cwd=tmp_path)
+    assert message in done.stderr
+    assert done.stderr.count("\n") == 1
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files
+
+
+def test_a_full_disk_leaves_the_previous_model(cli, model, tmp_path):
+    (tmp_path / "old.tdr").write_bytes(b"previous")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
+
+    done = cli("lm", "convert", model, "-o", tmp_path / "old.tdr", status=1, preexec_fn=limit)
+    assert "cannot write" in done.stderr
+    assert (os.listdir(tmp_path), (tmp_path / "old.tdr").read_bytes()) == (["old.tdr"], b"previous")
+
+
+def test_help_does_not_load_the_compiler():
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "train", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--order" in done.stdout
+    assert "numba" not in done.stderr

@@ -1,0 +1,60 @@
+import os
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+from tadoru import TadoruError
+from tadoru.core import modelfile
+from tadoru.core.modelfile import Contents, read_model, write_model
+from tadoru.core.output import check_output, replacing
+
+ARRAYS = {"odd": np.arange(3, dtype="u1"), "grid": np.eye(3, dtype="f4"), "none": np.empty(0, "i8")}
+
+
+@pytest.fixture
+def path(tmp_path):
+    write_model(tmp_path / "model.tdr", Contents({"name": "猫"}, ARRAYS))
+    return tmp_path / "model.tdr"
+
+
+def test_we_and_safetensors_read_what_was_written(path):
+    assert read_model(path).settings == {"name": "猫"}
+    for arrays in read_model(path).arrays, load_file(path):
+        assert all(np.array_equal(arrays[name], array) for name, array in ARRAYS.items())
+
+
+def test_every_changed_byte_and_every_truncation_is_noticed(path):
+    whole = path.read_bytes()
+    for i in range(len(whole)):
+        for content in whole[:i], whole[:i] + bytes([whole[i] ^ 1]) + whole[i + 1 :]:
+            path.write_bytes(content)
+            with pytest.raises(TadoruError, match="damaged or truncated"):
+                read_model(path)
+
+
+def test_a_newer_format_says_to_upgrade(path, monkeypatch):
+    monkeypatch.setattr(modelfile, "FORMAT_VERSION", modelfile.FORMAT_VERSION - 1)
+    with pytest.raises(TadoruError, match="upgrade tadoru"):
+        read_model(path)
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(path, failure):
+    before = path.read_bytes()
+    with pytest.raises((KeyboardInterrupt, TadoruError)), replacing(path) as file:
+        file.write(b"half")
+        raise failure
+    assert path.read_bytes() == before
+    assert os.listdir(path.parent) == [path.name]
+
+
+def test_replacing_follows_links_and_keeps_permissions(path):
+    link = path.with_name("link")
+    link.symlink_to(path)
+    path.chmod(0o600)
+    with pytest.raises(TadoruError, match="also an input"):
+        check_output(link, [path])
+    with replacing(link) as file:
+        file.write(b"new")
+    assert (link.is_symlink(), path.read_bytes(), path.stat().st_mode & 0o777) == (1, b"new", 0o600)

@@ -1,0 +1,65 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tadoru import lm
+from tadoru.lm.tokenizers import get_tokenizer
+
+english, characters = get_tokenizer("en"), get_tokenizer("char")
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("Hello, world!", "Hello , world !"),
+        ('She said, "Don\'t go (yet)."', "She said , “ Don't go ( yet ) . ”"),
+        ("Mr. J. Smith of the U.S. paid $1,200.50, i.e. 5%.", None),
+        ("The dogs' well-known 'trick'...", "The dogs ’ well-known ‘ trick ’ ..."),
+        ("See https://example.org/a?b=1, or call f(x).", None),
+        ("Wait—it costs £5; use --all.", "Wait — it costs £ 5 ; use --all ."),
+        ("So do I.", "So do I ."),
+        ("a <unk>, b", "a <unk> , b"),
+    ],
+)
+def test_english_splits_and_comes_back(text, tokens):
+    assert english.join(english.split(text)) == text
+    assert tokens is None or english.split(text) == tokens.split()
+
+
+def test_english_keeps_words_whole():
+    found = english.split("(Mr. Smith, U.S., 3.14, e.g. f(x), a@b.org.)")
+    assert " ".join(found) == "( Mr. Smith , U.S. , 3.14 , e.g. f(x) , a@b.org . )"
+
+
+def test_english_reads_typographic_marks_as_typed_ones():
+    assert english.split("“Don’t…”\u00a0he said—no") == english.split('"Don\'t..." he said--no')
+
+
+@given(st.text("ab.,()[]\"'$£€é猫 \t", max_size=30))
+def test_english_loses_no_character(text):
+    assert english.join(english.split(text)).replace(" ", "") == "".join(text.split())
+
+
+@given(st.lists(st.text(st.characters(exclude_categories=["Cs"]), max_size=12), max_size=5))
+def test_tokenizers_keep_one_valid_line_for_each_text(texts):
+    for tokenizer in english, characters:
+        assert tokenizer.split_texts(texts).decode().count("\n") == len(texts)
+
+
+@given(st.text("ab猫😀 \t<", max_size=20))
+def test_characters_come_back(text):
+    tokens = characters.split(text)
+    assert all(len(token) == 1 for token in tokens)
+    assert characters.join(tokens) == " ".join(text.split())
+
+
+def test_characters_keep_markers_whole():
+    assert characters.split("<s> a <unk> </s>") == ["<s>", "a", "▁", "<unk>", "</s>"]
+
+
+def test_generated_text_is_written_naturally():
+    line = 'He said, "Hello (again), world!"'
+    for name in "en", "char":
+        model = lm.train(sentences=[line], tokenizer=name, order=8)
+        for prompt in "", "He said", "He said, ", 'He said, "Hello':
+            assert model.generate(prompt, temperature=0) == line
