@@ -10,7 +10,7 @@ import numpy as np
 
 from tadoru.core.errors import require
 from tadoru.core.kernel import inline, kernel
-from tadoru.core.machine import copy_bytes, i64, load64, prefetch, select, store64, u
+from tadoru.core.machine import copy_bytes, i64, load64, prefetch, select, stack_array, store64, u
 
 PADDING = 16
 NOTHING = 0xFFFFFFFF  # no word, or no row
@@ -21,6 +21,8 @@ IS_SPACE = np.isin(np.arange(256), list(b"\0\t\n\v\f\r ")).astype(np.uint8)
 
 _INLINE = 11  # a word of up to this many bytes is held whole in its slot
 _LOW_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
+_HEAD_MASKS = _LOW_BYTES[np.arange(_INLINE + 1).clip(0, 8)]
+_TAIL_MASKS = _LOW_BYTES[(np.arange(_INLINE + 1) - 8).clip(0, 8)]
 _WINDOW = 64
 
 
@@ -69,8 +71,9 @@ def _first_bytes(text: np.ndarray, start: int, count: int) -> int:
 @inline
 def _key(text: np.ndarray, start: int, length: int) -> tuple[int, int, int]:
     """The two halves of a word's slot, and its hash."""
-    head = _first_bytes(text, start, length)
-    tail = _first_bytes(text, start + 8, min(max(length - 8, 0), 3)) | u(min(length, 255) << 24)
+    held = u(select(length < _INLINE, length, _INLINE))
+    head = load64(text, start) & _HEAD_MASKS[held]
+    tail = load64(text, start + 8) & _TAIL_MASKS[held] | u(min(length, 255) << 24)
     hashed = _mix(_mix(u(0), head), tail)
     for at in range(_INLINE, length, 8):
         hashed = _mix(hashed, _first_bytes(text, start + at, length - at))
@@ -95,10 +98,12 @@ def _home(lexicon: Lexicon, hashed: int) -> int:
 
 
 @inline
-def _find_slot(lexicon: Lexicon, text: np.ndarray, start: int, length: int) -> int:
+def _find_slot(
+    lexicon: Lexicon, text: np.ndarray, start: int, length: int, key: tuple[int, int, int]
+) -> int:
     """The slot that holds the word, or the empty one where it belongs."""
     slots = lexicon.slots
-    head, tail, hashed = _key(text, start, length)
+    head, tail, hashed = key
     slot = _home(lexicon, hashed)
     while True:
         entry = slots[u(slot + 1)]
@@ -117,17 +122,21 @@ def look_up(
     lexicon: Lexicon, text: np.ndarray, before: np.ndarray, after: np.ndarray, ids: np.ndarray
 ) -> int:
     """Write each word's id, or NOTHING. Return how many words that are not empty were not found."""
+    heads, tails = stack_array(np.uint64, _WINDOW), stack_array(np.uint64, _WINDOW)
+    hashes = stack_array(np.uint64, _WINDOW)
     missing = 0
     for first in range(0, len(ids), _WINDOW):
-        last = min(first + _WINDOW, len(ids))
-        for i in range(first, last):
-            start = before[u(i)] + 1
-            prefetch(lexicon.slots, _home(lexicon, _key(text, start, after[u(i)] - start)[2]))
-        for i in range(first, last):
-            start = before[u(i)] + 1
-            length = after[u(i)] - start
-            entry = lexicon.slots[u(_find_slot(lexicon, text, start, length) + 1)]
-            ids[u(i)] = i64(entry >> u(32)) - 1
+        size = min(_WINDOW, len(ids) - first)
+        for j in range(size):
+            start = before[u(first + j)] + 1
+            heads[u(j)], tails[u(j)], hashes[u(j)] = _key(text, start, after[u(first + j)] - start)
+            prefetch(lexicon.slots, _home(lexicon, hashes[u(j)]))
+        for j in range(size):
+            start = before[u(first + j)] + 1
+            length = after[u(first + j)] - start
+            key = heads[u(j)], tails[u(j)], hashes[u(j)]
+            entry = lexicon.slots[u(_find_slot(lexicon, text, start, length, key) + 1)]
+            ids[u(first + j)] = i64(entry >> u(32)) - 1
             missing += select(entry == 0, min(length, 1), 0)
     return missing
 
@@ -141,9 +150,9 @@ def add_missing(
         start = cuts[i] + 1
         length = cuts[i + 1] - start
         if ids[i] == NOTHING and length:
-            slot = _find_slot(lexicon, text, start, length)
+            head, tail, _ = key = _key(text, start, length)
+            slot = _find_slot(lexicon, text, start, length, key)
             if lexicon.slots[slot + 1] == 0:
-                head, tail, _ = _key(text, start, length)
                 lexicon.slots[slot] = head
                 lexicon.slots[slot + 1] = tail | u(count + 1) << u(32)
                 end = lexicon.cuts[count] + 1 + length

@@ -78,6 +78,7 @@ def plan_levels(sizes: Sequence[int]) -> np.ndarray:
     levels[:-1, SIZE] = sizes
     levels[:-1, WIDTH] = [4] * (len(sizes) - 1) + [2]
     levels[1:, CELL_START] = np.cumsum((levels[:-1, SIZE] + 1) * levels[:-1, WIDTH])
+    levels[-1, CELL_START] += 4 * _SCAN  # a scan may run past the last row
     levels[1:, HINT_START] = np.cumsum(levels[:-1, SIZE] + 1)
     return levels
 
@@ -205,32 +206,36 @@ def find_batch(trie: Trie, level: int, rows: np.ndarray, words: np.ndarray) -> N
     Takes at most BATCH. Each loop starts the memory reads that the next one needs.
     """
     firsts, ends = stack_array(np.int64, BATCH), stack_array(np.int64, BATCH)
-    places = stack_array(np.int64, BATCH)
-    hints = trie.hints[trie.levels[level, HINT_START] :]
+    places, hinted = stack_array(np.int64, BATCH), stack_array(np.int64, BATCH)
+    cells, contexts = (
+        trie.cells[cell(trie, level, 0, 0) :],
+        trie.cells[cell(trie, level - 1, 0, 0) :],
+    )
+    layout = trie.levels[level]
+    width, hint_start, size = layout[WIDTH], layout[HINT_START], layout[SIZE]
     scale = _word_scale(trie)
     for i in range(len(rows)):
-        first = firsts[u(i)] = first_child(trie, level - 1, i64(rows[u(i)]))
-        end = ends[u(i)] = first_child(trie, level - 1, rows[u(i)] + 1)
-        places[u(i)] = select(end - first > _SCAN, _home(i64(words[u(i)]), scale, first, end), 0)
-        prefetch(hints, places[u(i)])
+        first = firsts[u(i)] = i64(contexts[u(4 * rows[u(i)] + FIRST_CHILD)])
+        end = ends[u(i)] = i64(contexts[u(4 * rows[u(i)] + 4 + FIRST_CHILD)])
+        home = _home(i64(words[u(i)]), scale, first, end)
+        places[u(i)] = select(end - first > _SCAN, home, first)
+        hinted[u(i)] = select(end - first > _SCAN, hint_start + home, 0)  # the very first hint is 0
+        prefetch(trie.hints, hinted[u(i)])
     for i in range(len(rows)):
-        first, end, home = firsts[u(i)], ends[u(i)], places[u(i)]
-        hint = hints[u(home)]
-        place = select((end - first > _SCAN) & (hint > -_FAR), home + hint, first)
-        places[u(i)] = place = max(min(place, end - 1), first)
-        fetch_row(trie, level, place)
-        fetch_row(trie, level, min(place + _SCAN - 1, end))
+        hint = trie.hints[u(hinted[u(i)])]
+        place = select(hint == -_FAR, firsts[u(i)], places[u(i)] + hint)
+        places[u(i)] = place = i64(min(u(place), u(size)))
+        prefetch(cells, place * width)
+        prefetch(cells, (place + _SCAN - 1) * width)
     for i in range(len(rows)):
-        word, place = i64(words[u(i)]), places[u(i)]
-        last = max(ends[u(i)] - 1, place)
-        row = place
-        for step in range(_SCAN - 1):
-            row += word_at(trie, level, min(place + step, last)) < word
-        row = min(row, last)
-        if (word_at(trie, level, row) < word) & (row < last):
-            row = _bisect(trie, level, word, row + 1, last)
-        found = (word_at(trie, level, row) == word) & (row < ends[u(i)])
-        rows[u(i)] = select(found, row, NOTHING)
+        word, place, end = words[u(i)], places[u(i)], ends[u(i)]
+        row = end
+        for step in range(_SCAN - 1, -1, -1):
+            row = select(cells[u((place + step) * width)] == word, place + step, row)
+        if select(place + _SCAN < end, cells[u((place + _SCAN - 1) * width)], word) < word:
+            row = _bisect(trie, level, i64(word), place + _SCAN, end - 1)
+            row = row if word_at(trie, level, row) == word else end
+        rows[u(i)] = select(row < end, row, NOTHING)
 
 
 @kernel
