@@ -1,5 +1,6 @@
 """Morphological analysis against mecab, mecab-ko, Vibrato and fugashi."""
 
+import compileall
 import functools
 import itertools
 import os
@@ -144,6 +145,23 @@ def bench_single_calls() -> None:
         report_ratio(f"{work}, `[t.pos for t in tagger(s)]`; fugashi", *times, 2)
 
 
+def bench_batches() -> None:
+    import fugashi
+
+    lines = sample("lm/aozora.txt", 5).read_text().split("\n")
+    tagger = morph.Tagger("ja")
+    peer = fugashi.GenericTagger(f'-r {os.devnull} -d "{find_dictionary("ja")}"')
+    times = best_seconds(
+        lambda: tagger.tag_many(lines, threads=1),
+        lambda: sum(len(peer(line)) for line in lines),
+        lambda: sum(len(t.pos) for tokens in tagger.tag_many(lines, threads=1) for t in tokens),
+        lambda: sum(len(word.feature[:4]) for line in lines for word in peer(line)),
+        rounds=2,
+    )
+    report_ratio("5 MB, ipadic, `tag_many`, 1 thread; fugashi", *times[:2])
+    report_ratio("The same, reading every token's `pos`", *times[2:])
+
+
 def bench_command() -> None:
     large, small = sample("lm/aozora.txt", 100), sample("lm/aozora.txt", 10)
     command = [TADORU, "morph", "tag", "--threads", 2]
@@ -163,6 +181,7 @@ def bench_command() -> None:
 
 
 def bench_start() -> None:
+    compileall.compile_dir(Path(morph.__file__).parents[1], quiet=1)  # as pip does
     line = SCRATCH / "one_line.txt"
     line.write_text("猫が走る\n")
     for name in ("ja", "ko", "unidic-lite"):

@@ -131,3 +131,17 @@ def stack_array(_: Any, dtype: Any, size: Any) -> Any:
         return array._getvalue()
 
     return kind(dtype, size), emit
+
+
+@intrinsic
+def opaque(_: Any, value: Any) -> Any:
+    """The same integer, hidden from the optimiser.
+
+    A loop that counts with it is neither unrolled nor vectorised, which for a loop of a few turns
+    costs more than it saves.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.asm(ir.FunctionType(_I64, [_I64]), "", "=r,0", args, side_effect=False)
+
+    return types.int64(types.int64), emit

@@ -1,40 +1,33 @@
 """The quick ways from text to surfaces and tokens, for one dictionary that does not change."""
 
-import functools
-from collections.abc import Callable
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from tadoru.core.kernel import specialised
+from tadoru.core.direct import Direct
+from tadoru.core.threads import parallel_map
 from tadoru.morph.candidates import FULL, make_window
 from tadoru.morph.copying import SLACK
 from tadoru.morph.dictionary import Dictionary
 from tadoru.morph.lattice import Lattice
 from tadoru.morph.layout import END_ROW
 from tadoru.morph.tagset import Entry, Tagset
-from tadoru.morph.tokens import Entries, Token, join_surfaces, locate_words, make_tokens
-from tadoru.morph.viterbi import (
-    STEP,
-    TERMINATOR,
-    WINDOW_SIZE,
-    best_steps,
-    encode_sentences,
-    search,
-)
+from tadoru.morph.tokens import Entries, Token, expanded, join_surfaces, locate_words, make_tokens
+from tadoru.morph.viterbi import STEP, TERMINATOR, WINDOW_SIZE, best_steps, encode_sentences, search
 
-_SHORT = 1 << 14  # bytes of text that fit the scratch
+_SHORT = 1 << 14  # bytes of text that the usual scratch has room for
+_BATCH = 1 << 17  # characters
+
+_search, _join, _locate = Direct(search), Direct(join_surfaces), Direct(locate_words)
 
 
 class _Scratch:
     """Arrays that one call at a time reuses: allocating them costs more than a sentence does."""
 
-    def __init__(self) -> None:
+    def __init__(self, size: int = _SHORT) -> None:
         self.window, self.steps = make_window(WINDOW_SIZE), np.empty(_SHORT, STEP)
-        self.out, self.places = (
-            np.empty(2 * _SHORT + SLACK, np.uint8),
-            np.empty(3 * _SHORT, np.int32),
-        )
+        self.out, self.places = np.empty(2 * size + SLACK, np.uint8), np.empty(3 * size, np.int32)
         self.out_view, self.places_view = self.out.data, self.places.data
 
 
@@ -43,83 +36,122 @@ class Analyser:
         self.dictionary, self.entries = dictionary, Entries(dictionary, tagset)
         self._idle: list[_Scratch] = []  # taking and returning one is atomic, so it needs no lock
 
-    @functools.cached_property
-    def _kernels(self) -> tuple[Callable[..., int], Callable[..., int], Callable[..., None]]:
-        s = _Scratch()
-        return (
-            specialised(search, self.dictionary.tables, b"", s.window, s.steps),
-            specialised(join_surfaces, b"", s.steps, 0, 0, 0, False, s.out),
-            specialised(locate_words, b"", s.steps, 0, s.places),
-        )
+    def analyse(
+        self, text: str, tokens: bool, data: bytes = b"", steps: np.ndarray | None = None
+    ) -> list:
+        """The tokens of one sentence, or only their surfaces.
 
-    def analyse(self, text: str, tokens: bool) -> list:
-        """The tokens of one sentence, or only their surfaces."""
-        data = text.encode("utf-8", "surrogatepass") + TERMINATOR
-        if len(data) <= _SHORT and "\0" not in text:
-            search, join, locate = self._kernels
+        If its path is known, `steps` has it, and `data` the bytes that those refer to.
+        """
+        if short := 4 * len(text) < _SHORT:
             try:
                 s = self._idle.pop()
             except IndexError:
                 s = _Scratch()
-            try:
-                count = search(self.dictionary.tables, data, s.window, s.steps)
-                if count == 1:
-                    return []
-                if count != FULL:
-                    size = join(data, s.steps, count, 0, 0, False, s.out)
-                    surfaces = str(s.out_view[: size - 1], "utf-8", "surrogatepass").split("\0")
-                    if not tokens:
-                        return surfaces
-                    locate(data, s.steps, count, s.places)
-                    view, entry = s.places_view, self.entries.__getitem__
-                    return make_tokens(surfaces, view[count:], view[2 * count :], map(entry, view))
-            finally:
-                self._idle.append(s)
-        found = self.tokens(*self.search_many([text]))[0]
-        return found if tokens else [token.surface for token in found]
-
-    def search_many(self, texts: list[str]) -> tuple[list[str], bytes, np.ndarray]:
-        """The part of a batch that runs without the GIL: the arguments of `tokens`."""
-        data = encode_sentences(texts)
-        return texts, data, best_steps(self.dictionary.tables, data)
-
-    def tokens(self, texts: list[str], data: bytes, steps: np.ndarray) -> list[list[Token]]:
-        places = np.empty(3 * len(steps), np.int32)
-        locate_words(data, steps, len(steps), places)
-        last = steps["row"] == END_ROW
-        rows, starts, ends = places.reshape(3, -1)[:, ~last].tolist()
-        bounds = list(pairwise([0, *np.cumsum(~last)[last].tolist()]))
-        if b"\0" in data:
-            surfaces = [
-                text[starts[k] : ends[k]]
-                for text, (first, stop) in zip(texts, bounds, strict=True)
-                for k in range(first, stop)
-            ]
         else:
-            words = joined(data, steps[~last], b"\0", b"\0")
-            surfaces = words.decode("utf-8", "surrogatepass").split("\0")
-        tokens = make_tokens(surfaces, starts, ends, map(self.entries.__getitem__, rows))
-        return [tokens[first:stop] for first, stop in bounds]
+            s = _Scratch(4 * len(text) + 1)
+        count = FULL
+        if steps is None:
+            data = text.encode("utf-8", "surrogatepass") + TERMINATOR
+            if short:
+                count = _search.call(self.dictionary.tables, data, s.window, s.steps)
+            steps = s.steps if count != FULL else best_steps(self.dictionary.tables, data)
+        if count == FULL:
+            count = len(steps)
+        awkward = count == 1 or "\0" in text  # NUL is what parts the surfaces
+        if tokens or awkward:
+            _locate.call(data, steps, count, s.places)
+            rows, starts = s.places_view[: count - 1], s.places_view[count : 2 * count - 1]
+            ends = s.places_view[2 * count :]
+        found: list
+        if awkward:
+            found = [text[start:end] for start, end in zip(starts, ends, strict=False)]
+        else:
+            size = _join.call(data, steps, count, 0, 0, False, s.out)
+            found = str(s.out_view[: size - 1], "utf-8", "surrogatepass").split("\0")
+        if tokens:
+            found = make_tokens(found, starts, ends, map(self.entries.__getitem__, rows))
+        if short:
+            self._idle.append(s)
+        return found
 
     def node_tokens(self, lattice: Lattice, numbers: np.ndarray) -> list[Token]:
         """The tokens for some nodes of a lattice."""
-        text, nodes = lattice.text[:-1], lattice.nodes[numbers]
-        positions = np.r_[0, np.cumsum(np.frombuffer(text, np.uint8) & 0xC0 != 0x80)]
+        text, nodes = lattice.text[:-1], lattice.nodes.take(numbers)
+        positions = np.cumsum(np.frombuffer(lattice.text, np.uint8) & 0xC0 != 0x80) - 1
         starts, ends = positions[nodes["begin"]].tolist(), positions[nodes["end"]].tolist()
-        sentence = text.decode("utf-8", "surrogatepass")
-        entries = [
-            self.entries[row]
-            if row >= 0
-            else Entry(lattice.patterns[~row], False, self.entries.tagset)
-            for row in nodes["row"].tolist()
-        ]
-        return make_tokens(
-            map(sentence.__getitem__, map(slice, starts, ends)), starts, ends, entries
-        )
+        surfaces = map(text.decode("utf-8", "surrogatepass").__getitem__, map(slice, starts, ends))
+        made_up = [Entry(pattern, False, self.entries.tagset) for pattern in lattice.patterns]
+        entries = [self.entries[r] if r >= 0 else made_up[~r] for r in nodes["row"].tolist()]
+        return make_tokens(surfaces, starts, ends, entries)
 
 
-def joined(
-    text: bytes, steps: np.ndarray, between: bytes, after: bytes, mark: bool = False
-) -> bytes:
-    out = np.empty(len(text) + 4 * len(steps) + SLACK, np.uint8)
-    return out[: join_surfaces(text, steps, len(steps), between[0], after[0], mark, out)].tobytes()
+class _Batch(NamedTuple):
+    texts: list[str]
+    data: bytes
+    steps: np.ndarray
+    starts: np.ndarray  # of each text's steps, and then their end
+
+
+class Tagged(Sequence[list[Token]]):
+    """The tokens of many texts, as a read-only sequence of lists.
+
+    The analysis is done, and held in 16 bytes a word. A text's tokens are made when it is read,
+    since millions of live objects would cost several times as much as finding them did.
+    """
+
+    def __init__(
+        self, analyser: Analyser, texts: Iterable[str], expand: bool, threads: int | None
+    ) -> None:
+        self._analyser, self._expand = analyser, expand
+        self._batches = parallel_map(self._search, _batches(texts), threads)
+        self._firsts = np.cumsum([0, *(len(batch.texts) for batch in self._batches)])
+
+    def _search(self, texts: list[str]) -> _Batch:
+        data = encode_sentences(texts)
+        found = best_steps(self._analyser.dictionary.tables, data)
+        steps = found.view(np.uint8).copy().view(STEP)  # lets go of the unused room
+        return _Batch(texts, data, steps, np.r_[0, np.flatnonzero(steps["row"] == END_ROW) + 1])
+
+    def _tokens(self, batch: _Batch, k: int) -> list[Token]:
+        steps = batch.steps[batch.starts.item(k) : batch.starts.item(k + 1)]
+        tokens = self._analyser.analyse(batch.texts[k], True, batch.data, steps)
+        return expanded(tokens) if self._expand else tokens
+
+    def __len__(self) -> int:
+        return int(self._firsts[-1])
+
+    def __iter__(self) -> Iterator[list[Token]]:
+        return (self._tokens(batch, k) for batch in self._batches for k in range(len(batch.texts)))
+
+    @overload
+    def __getitem__(self, index: int) -> list[Token]: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[list[Token]]: ...
+    def __getitem__(self, index: int | slice) -> list[Token] | list[list[Token]]:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, range):
+            return [self[k] for k in chosen]
+        which = int(self._firsts.searchsorted(chosen, "right")) - 1
+        return self._tokens(self._batches[which], chosen - self._firsts.item(which))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list | Tagged) and list(self) == list(other)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    batch, size = [], 0
+    for text in texts:
+        batch.append(text)
+        size += len(text) + 1
+        if size >= _BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

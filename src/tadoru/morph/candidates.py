@@ -1,6 +1,6 @@
 """Find the words that could stand at each position, known and unknown, by MeCab's rules."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from tadoru.morph.lexicon import CATEGORY_BITS, DEFAULT_SHIFT, GROUP, INVOKE, LE
 # `count` words from `word` on, over the characters from `begin` to `end`. Any white space before
 # them runs from `start`. Their nodes are numbered from `node`.
 SPAN = np.dtype([(name, "i4") for name in ("start", "begin", "end", "word", "count", "node")])
-# `key` packs the cost of the best path to the node with its rank among those that end with it.
-NODE = np.dtype([("key", "i8"), ("right", "u4"), ("previous", "i4"), ("span", "i4")], align=True)
+# `total` is the cost of the best path up to and including the node.
+NODE = np.dtype([("total", "i8"), ("right", "u4"), ("span", "i4")])
 _WALK = np.dtype([("position", "i4"), ("base", "i4")])
 
 FULL = -1  # a kernel's answer when the window is too small
@@ -90,6 +90,7 @@ def _match_surfaces(tables: Tables, root: int, window: Window, n: int) -> None:
     chars, walks = window.chars, window.walks
     for p in range(n):
         walks[u(p)].position, walks[u(p)].base = p, root
+        prefetch(tables.units, root + chars[u(p)].code)
     depth = 0
     while n:
         going = 0
@@ -100,6 +101,7 @@ def _match_surfaces(tables: Tables, root: int, window: Window, n: int) -> None:
             known = select(found, unit.key, chars[u(p)].known)
             chars[u(p)].known = known
             prefetch(tables.surfaces, known)
+            prefetch(tables.units, unit.base + chars[u(p + depth + 1)].code)
             walks[u(going)].position, walks[u(going)].base = p, unit.base
             going += found & (unit.base != 0)
         n, depth = going, depth + 1
@@ -151,7 +153,7 @@ def _add_spans(
 @inline
 def _add_span(
     tables: Tables,
-    surface: np.ndarray,
+    surface: Any,
     chars: np.ndarray,
     start: int,
     begin: int,

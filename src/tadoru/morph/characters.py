@@ -7,6 +7,7 @@ still refer to the text as given. The parts of an emoji sequence are glued: no w
 import functools
 import re
 import unicodedata
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ CHARACTER = np.dtype(
         ("user", "i4"),  # the same among user words
         ("arrivals", "i4"),  # nodes that end here
         ("first", "i4"),  # the first of them
-        ("vacant", "i4"),  # how many of them are yet to be made
+        ("vacant", "i4"),  # nodes before this one are yet to be given out
     ]
 )
 
@@ -123,7 +124,7 @@ def _next_point(text: bytes, at: int) -> tuple[int, int]:
 
 
 @inline
-def _describe(char: np.ndarray, entry: int, surface: int) -> None:
+def _describe(char: Any, entry: int, surface: int) -> None:
     char.code, char.kind = (entry >> CODE_SHIFT) & CODE_BITS, entry & 0xFFFFFFFF
     char.known, char.user, char.arrivals = surface, NO_SURFACE, 0
 
@@ -144,7 +145,7 @@ def decode(
     """
     terminator, space = text[u(len(text) - 1)], table[32] & CATEGORY_BITS
     n, before = i64(0), i64(0)
-    while at < len(text) and n < len(chars) - 1:
+    while at < len(text) and n < len(chars) - 2:
         char = chars[u(n)]
         char.offset, char.boundary = at, n
         if text[u(at)] == terminator:

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tadoru.core.direct import Direct
 from tadoru.core.errors import require
 from tadoru.core.kernel import inline, kernel
 from tadoru.core.machine import i64, u
 from tadoru.morph.candidates import FULL, Window, find_candidates, make_window
 from tadoru.morph.layout import END_ROW, Tables
 from tadoru.morph.lexicon import DEFAULT_SHIFT
-from tadoru.morph.viterbi import RANK_BITS, connect
+from tadoru.morph.viterbi import best_previous, connect
 
 MAX_SENTENCE = 1 << 22  # bytes
 MAX_PATHS = 1 << 16
@@ -62,10 +63,9 @@ class Lattice(NamedTuple):
 
     def best_path(self) -> np.ndarray:
         """Node numbers from the first node to the last."""
-        previous, path = self.nodes["previous"], [len(self.nodes) - 1]
-        while path[-1]:
-            path.append(previous.item(path[-1]))
-        return np.array(path[::-1])
+        path = np.empty(len(self.text) + 1, np.int32)
+        length = _follow_links.call(self.nodes["previous"], len(self.nodes) - 1, path)
+        return path[length - 1 :: -1]
 
     def best_paths(self, n: int) -> list[np.ndarray]:
         """The n cheapest paths, or all if there are fewer. Ties come in MeCab's order."""
@@ -76,11 +76,12 @@ class Lattice(NamedTuple):
         found = np.empty(n, np.int32)
         while True:
             tails, heap = np.empty(size, _TAIL), np.empty(size, np.int32)
-            count = _search_backwards(self.nodes, self.matrix, size > budget, tails, heap, found)
+            depth_first = size > budget
+            count = _search.call(self.nodes, self.matrix, depth_first, tails, heap, found)
             if count != FULL:
-                return [
-                    heap[: _follow(tails, tail, heap)].copy() for tail in found[:count].tolist()
-                ]
+                links, nodes = tails["next"], tails["node"]
+                paths = (heap[: _follow_links.call(links, t, heap)] for t in found[:count].tolist())
+                return [nodes[path] for path in paths]
             size *= 4
 
     def marginals(self, theta: float) -> Marginals:
@@ -88,7 +89,7 @@ class Lattice(NamedTuple):
         require(0 <= theta <= 1e6, f"theta must be 0 to 1,000,000, not {theta}")
         alpha, beta = np.empty((2, len(self.nodes)))
         costs = self.nodes["cost"].astype(np.float64)
-        forward_backward(self.nodes, costs, self.matrix, -float(theta), alpha, beta)
+        _sum.call(self.nodes, costs, self.matrix, -float(theta), alpha, beta)
         return Marginals(alpha, beta)
 
     def edge_costs(self, node: int) -> np.ndarray:
@@ -113,7 +114,7 @@ def fill_window(tables: Tables, text: bytes) -> tuple[Window, int, int]:
     size = len(text) + tables.reach
     while True:
         window = make_window(size, nodes=0)
-        n, span_count, _ = find_candidates(tables, text, 0, len(text), window)
+        n, span_count, _ = _find.call(tables, text, 0, len(text), window)
         if span_count != FULL:
             return window, n, span_count
         size *= 4
@@ -122,26 +123,26 @@ def fill_window(tables: Tables, text: bytes) -> tuple[Window, int, int]:
 def link_nodes(tables: Tables, window: Window, n: int, span_count: int) -> np.ndarray:
     count = int(window.chars["arrivals"][: n + 1].sum())
     window = window._replace(nodes=np.empty(count, window.nodes.dtype))
-    connect(tables, window, n, span_count, 0)
+    _connect.call(tables, window, n, span_count, 0)
     nodes = np.empty(count, LATTICE_NODE)
     nodes[0] = (0, END_ROW, *[0] * 11)
-    _describe_nodes(tables.words, window, span_count, nodes)
+    _describe.call(tables, window, span_count, nodes)
     return nodes
 
 
 @kernel
-def _describe_nodes(words: np.ndarray, window: Window, span_count: int, nodes: np.ndarray) -> None:
+def _describe_nodes(tables: Tables, window: Window, span_count: int, nodes: np.ndarray) -> None:
     listed = 0
     for span in window.spans[:span_count]:
         start, begin = window.chars[span.start], window.chars[span.begin]
         listed += span.count
         for k in range(span.count):
             word, found, node = (
-                words[span.word + k],
+                tables.words[span.word + k],
                 window.nodes[span.node + k],
                 nodes[span.node + k],
             )
-            node.total, node.previous = found.key >> RANK_BITS, found.previous
+            node.total, node.previous = found.total, best_previous(tables, window, span.node + k)
             node.row, node.left, node.right = word.row, word.left, word.right
             node.cost = word.cost + word.penalty * (span.start != span.begin)
             node.start, node.begin, node.end = (
@@ -200,7 +201,7 @@ def _search_backwards(
 
     Fills `found` with tails that reach the first node. Returns their count, or FULL.
     """
-    tails[0].cost, tails[0].node, tails[0].next = 0, len(nodes) - 1, -1
+    tails[0].cost, tails[0].node = 0, len(nodes) - 1
     heap[0], size, made, count = 0, i64(1), 1, 0
     while size and count < len(found):
         top = heap[0]
@@ -244,9 +245,15 @@ def _replace_top(heap: np.ndarray, size: int, tails: np.ndarray, item: int) -> N
 
 
 @kernel
-def _follow(tails: np.ndarray, tail: int, path: np.ndarray) -> int:
-    length = 0
-    while tail >= 0:
-        path[length] = tails[tail].node
-        tail, length = tails[tail].next, length + 1
+def _follow(links: np.ndarray, item: int, chain: np.ndarray) -> int:
+    """Write item, links[item] and so on, down to item 0. Returns how many."""
+    chain[0], length = item, 1
+    while item:
+        item = i64(links[item])
+        chain[length] = item
+        length += 1
     return length
+
+
+_find, _connect, _describe = Direct(find_candidates), Direct(connect), Direct(_describe_nodes)
+_sum, _search, _follow_links = Direct(forward_backward), Direct(_search_backwards), Direct(_follow)

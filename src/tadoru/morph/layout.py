@@ -75,11 +75,12 @@ def derive_arrays(
     words["penalty"][END_ROW] = 0
 
     names = np.array(unknown.surfaces)
-    special = [[], [END_ROW], *(1 + np.flatnonzero(names == name) for name in classes.names)]
+    special = [np.zeros(0, np.int64), np.array([END_ROW])]
+    special += [1 + np.flatnonzero(names == name) for name in classes.names]
     heads = np.zeros(len(special), SURFACE)
     heads["count"], heads["length"] = list(map(len, special)), 1
     heads["word"] = np.cumsum(heads["count"]) - heads["count"]
-    head_words = words[np.concatenate(special).astype(np.int64)]
+    head_words = words[np.concatenate(special)]
     index = index_words(groups, keys, alphabet, words[first_known:], len(heads))
     everything = join_indexes(Index(index.units[:0], heads, head_words), index)
     contenders = without_losers(everything)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tadoru.core.kernel import inline, kernel
-from tadoru.core.machine import i64, prefetch, select, u
+from tadoru.core.machine import copy_bytes, i64, load64, prefetch, select, store64, u
 from tadoru.morph import templates as t
-from tadoru.morph.copying import SLACK, append_bytes
+from tadoru.morph.copying import append_bytes
 from tadoru.morph.dictionary import Features
 from tadoru.morph.layout import END_ROW
 
@@ -17,6 +17,7 @@ NO_SUCH_FIELD = -1
 
 _NUMBER_SIZE = 24
 _AHEAD = 12  # steps
+_SLOTS, _SLOT_SIZE = 1 << 15, 128
 
 
 class Page(NamedTuple):
@@ -29,51 +30,61 @@ class Page(NamedTuple):
     stop_known: int  # rows from here on are made up for partial parsing
 
 
+class Memory(NamedTuple):
+    """Scratch that lasts from call to call, for one program and one dictionary."""
+
+    bounds: np.ndarray  # of the current row's fields
+    kept: np.ndarray  # slots of bytes: a tag for a row and a run of fields, then what that prints
+
+
+def make_memory() -> Memory:
+    return Memory(np.empty(t.MAX_FIELDS + 2, np.int64), np.zeros(_SLOTS * _SLOT_SIZE, np.uint8))
+
+
 @kernel
 def render(
-    program: t.Program,
-    features: Features,
-    page: Page,
-    first: int,
-    out: np.ndarray,
-    bounds: np.ndarray,
+    program: t.Program, features: Features, page: Page, first: int, out: np.ndarray, memory: Memory
 ) -> tuple[int, int]:
-    """Print steps from `first` until `out` is full. `bounds` is scratch for a row's fields.
+    """Print steps from `first` until `out` is full.
 
     Returns the step reached and the size, or NO_SUCH_FIELD for the size if that step lacks one.
     """
-    steps, rows, size = page.steps, features.rows, i64(0)
+    steps, size = page.steps, i64(0)
     for k in range(first, len(steps)):
-        if k + 2 * _AHEAD < len(steps):
-            prefetch(rows, steps[u(k + 2 * _AHEAD)].row)
-            soon = rows[u(max(steps[u(k + _AHEAD)].row, END_ROW))]
-            prefetch(features.text, soon.feature)
-            prefetch(features.text, soon.feature + soon.size)
-        step = steps[u(k)]
-        status, row = _status(page, i64(step.row)), rows[u(max(step.row, END_ROW))]
-        source, start = features.text, i64(row.feature)
-        if start >= len(source):
-            source, start = features.more, start - len(source)
-        stop, bounds[0] = start + row.size, start - 1
-        operations = program.operations[program.starts[status] : program.starts[status + 1]]
+        step, source, start, stop = steps[u(k)], features.text, i64(0), i64(0)
+        if program.reads_rows:
+            _prefetch_rows(features, steps, k)
+            row = features.rows[u(max(step.row, END_ROW))]
+            start = i64(row.feature)
+            if start >= len(source):
+                source, start = features.more, start - len(source)
+            stop, memory.bounds[0] = start + row.size, start - 1
+        status = _status(page, i64(step.row))
+        at, last = program.starts[u(status)], program.starts[u(status + 1)]
         longest = stop - start + step.end - step.start + _NUMBER_SIZE
-        room = len(operations) * longest + len(program.literals) + SLACK
+        room = (last - at) * longest + len(program.literals) + _SLOT_SIZE
         if size + room > len(out):
             return k, size
-        before, found, printed = size, i64(0), False
-        for op in operations:
-            if op.code == t.LITERAL:
-                size = append_bytes(out, size, program.literals, i64(op.a), i64(op.b))
-            elif op.code == t.SURFACE:
+        before, run, run_start, found, printed = size, at, size, i64(0), False
+        while at < last:
+            op = program.operations[u(at)]
+            if op.code == t.SURFACE:
                 size = append_bytes(out, size, page.text, i64(step.begin), i64(step.end))
             elif op.code == t.FEATURE:
                 size = append_bytes(out, size, source, start, stop)
+            elif op.code == t.RECALL:
+                run, run_start = at, size
+                size = _recall(memory.kept, i64(step.row), run, out, size)
+                at += op.a * (size > run_start)
+            elif op.code == t.KEEP:
+                if step.row < page.stop_known:
+                    _keep(memory.kept, i64(step.row), run, out, run_start, size)
             elif op.code == t.FIELD:
-                found = _find_fields(source, stop, bounds, found, op.a + 1)
+                found = _find_fields(source, stop, memory.bounds, found, op.a + 1)
                 if op.a >= found:
                     return k, i64(NO_SUCH_FIELD)
                 separator = op.b if printed else -1
-                size, printed = _append_field(out, size, source, bounds[op.a :], separator)
+                size, printed = _append_field(out, size, source, memory.bounds[op.a :], separator)
             elif op.code == t.SPACE:
                 size = append_bytes(out, size, page.text, i64(step.start), i64(step.begin))
             elif op.code == t.SLICE:
@@ -81,14 +92,42 @@ def render(
                 if size + high - low + room > len(out):
                     return k, before
                 size = append_bytes(out, size, page.text, low, high)
-            elif op.code == t.BYTE:
-                out[size] = page.columns[op.a, k]
-                size += 1
-            else:
-                size = _append_number(
-                    out, size, page.columns[op.a, k], 6 * (op.code == t.MILLIONTHS)
-                )
+            elif op.code != t.NOTHING:
+                size = _append_value(out, size, page.columns[op.a, k], i64(op.code))
+            size = append_bytes(out, size, program.literals, i64(op.start), i64(op.stop))
+            at += 1
     return len(steps), size
+
+
+@inline
+def _prefetch_rows(features: Features, steps: np.ndarray, k: int) -> None:
+    if k + 2 * _AHEAD < len(steps):
+        prefetch(features.rows, steps[u(k + 2 * _AHEAD)].row)
+        soon = features.rows[u(max(steps[u(k + _AHEAD)].row, END_ROW))]
+        prefetch(features.text, soon.feature)
+        prefetch(features.text, soon.feature + soon.size)
+
+
+@inline
+def _slot(row: int, run: int) -> tuple[int, int]:
+    """Where a run's text is kept, and its tag, whose lowest byte is left for the size."""
+    return ((row + 7919 * run) & (_SLOTS - 1)) * _SLOT_SIZE, (row << 24 | run + 1) << 8
+
+
+@inline
+def _recall(kept: np.ndarray, row: int, run: int, out: np.ndarray, size: int) -> int:
+    slot, tag = _slot(row, run)
+    length = i64(load64(kept, slot)) ^ tag
+    copy_bytes(out, size, kept, slot + 8, i64(_SLOT_SIZE - 8))
+    return size + length if 0 <= length < _SLOT_SIZE else size
+
+
+@inline
+def _keep(kept: np.ndarray, row: int, run: int, out: np.ndarray, start: int, stop: int) -> None:
+    if stop - start <= _SLOT_SIZE - 8:
+        slot, tag = _slot(row, run)
+        store64(kept, slot, u(tag | stop - start))
+        copy_bytes(kept, slot + 8, out, start, stop - start)
 
 
 @inline
@@ -151,7 +190,11 @@ def _append_field(
 
 
 @inline
-def _append_number(out: np.ndarray, size: int, value: int, decimals: int) -> int:
+def _append_value(out: np.ndarray, size: int, value: int, code: int) -> int:
+    if code == t.BYTE:
+        out[u(size)] = value
+        return size + 1
+    decimals = 6 * (code == t.MILLIONTHS)
     out[u(size)] = ord("-")
     size += value < 0
     value, digits, bound = abs(value), 1, 10

@@ -118,7 +118,7 @@ class LatticeSheet(Sheet):
             for a in analyses
         ]
         nodes = [a.lattice.nodes.take(n) for a, n in zip(analyses, self._numbers, strict=True)]
-        self._nodes = np.frombuffer(b"".join(nodes), LATTICE_NODE)
+        self._nodes = np.frombuffer(b"".join([part.tobytes() for part in nodes]), LATTICE_NODE)
         counts, texts = list(map(len, nodes)), [a.lattice.text for a in analyses]
         steps = np.empty(len(self._nodes), STEP)
         shifts = np.repeat(np.cumsum([0, *map(len, texts[:-1])]), counts)

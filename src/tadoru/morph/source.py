@@ -218,7 +218,7 @@ def _read_classes(path: Path, encoding: str) -> Classes:
             require(
                 re.match(r"[01] [01] (1[0-5]|\d)( |$)", " ".join(words[1:]))
                 and len(words[0].encode()) < 32,
-                f"{place}: expected a class with invoke, group and length, or a range of characters",
+                f"{place}: expected a class with invoke, group and length, or a character range",
             )
             require(words[0] not in rules, f"{place}: {words[0]} is defined twice; remove one")
             invoke, group, length = map(int, words[1:4])

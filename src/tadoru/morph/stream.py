@@ -1,5 +1,6 @@
 """Tag files as the `mecab` command does: in order, in constant memory, line by line on a pipe."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
@@ -7,11 +8,12 @@ import numpy as np
 
 from tadoru.core.errors import TadoruError, require
 from tadoru.core.text import Block, Paths, read_blocks
-from tadoru.core.threads import pipe
+from tadoru.core.threads import Item, pipe
 from tadoru.morph import structured, templates
+from tadoru.morph.analyser import Tagged
 from tadoru.morph.lattice import MAX_PATHS
 from tadoru.morph.partial import Piece
-from tadoru.morph.render import NO_SUCH_FIELD, render
+from tadoru.morph.render import NO_SUCH_FIELD, Memory, make_memory, render
 from tadoru.morph.sheet import Analysis, LatticeSheet, Sheet, needs_lattice, with_starts
 from tadoru.morph.structured import Reading
 from tadoru.morph.tagger import Tagger
@@ -117,6 +119,7 @@ class _Printer:
         self._tagger, self._analyser, self._request = tagger, tagger.analyser, request
         self._dictionary = self._analyser.dictionary
         self._buffers: list[np.ndarray] = []  # reused: fresh pages cost as much as filling them
+        self._memories: list[Memory] = []
         settings = self._dictionary.settings
         style = settings.get("output-format-type", "").strip()
         self.numbered = style == "conllu"
@@ -168,11 +171,8 @@ class _Printer:
     def _readings(self, job: _Job) -> Iterator[Reading]:
         if not self.whole_lattices:
             lines = job.block.lines()
-            for start in range(0, len(lines), 64):  # few enough that the tokens die young
-                texts = lines[start : start + 64]
-                found = self._analyser.tokens(*self._analyser.search_many(texts))
-                first = job.number + start
-                yield from map(Reading, range(first, first + len(texts)), texts, found)
+            found = Tagged(self._analyser, lines, False, 1)
+            yield from map(Reading, itertools.count(job.number), lines, found)
             return
         for k, (lattice, listings, marginals, _) in enumerate(self._analyses(job.block)):
             for rank, listing in enumerate(listings, 1):
@@ -185,28 +185,34 @@ class _Printer:
                 )
 
     def _render(self, sheet: Sheet) -> list[np.ndarray | bytes]:
-        page, bounds = (
-            sheet.page(self._format.columns),
-            np.empty(templates.MAX_FIELDS + 2, np.int64),
-        )
+        page = sheet.page(self._format.columns)
+        memory = _take(self._memories, make_memory)
         pieces: list[np.ndarray | bytes] = []
-        done, out = 0, None
-        while done < len(page.steps):
-            out = self._buffer() if out is None else np.empty(4 * len(out), np.uint8)
-            reached, size = render(self._format.program, sheet.features, page, done, out, bounds)
+        done, out = 0, _take(self._buffers, _make_buffer)
+        while True:
+            reached, size = render(self._format.program, sheet.features, page, done, out, memory)
             if size == NO_SUCH_FIELD:
                 _, _, begin, end = page.steps.item(reached)
                 raise TadoruError(
-                    f"the format asks for a field that {page.text[begin:end].decode(errors='replace')!r} "
-                    "does not have; use lower indexes, or give unknown words their own format with -U"
+                    f"the format asks for a field that {page.text[begin:end].decode()!r} does not "
+                    "have; use lower indexes, or give unknown words their own format with -U"
                 )
-            if reached > done:
-                pieces.append(out[:size])
-                done, out = reached, None
-        return pieces
+            if reached == done:  # one word's output is larger than the buffer
+                out = _make_buffer(4 * len(out))
+                continue
+            pieces.append(out[:size])
+            if reached == len(page.steps):
+                self._memories.append(memory)
+                return pieces
+            done, out = reached, _take(self._buffers, _make_buffer)
 
-    def _buffer(self) -> np.ndarray:
-        try:
-            return self._buffers.pop()
-        except IndexError:
-            return np.empty(_BUFFER_SIZE, np.uint8)
+
+def _make_buffer(size: int = _BUFFER_SIZE) -> np.ndarray:
+    return np.empty(size, np.uint8)
+
+
+def _take(idle: list[Item], make: Callable[[], Item]) -> Item:
+    try:
+        return idle.pop()
+    except IndexError:
+        return make()

@@ -1,7 +1,7 @@
 """The analyser as Python programs use it."""
 
 import functools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,19 +9,17 @@ import numpy as np
 from tadoru.core.errors import TadoruError, require
 from tadoru.core.output import FilePath
 from tadoru.core.text import Paths, as_paths
-from tadoru.core.threads import pipe, thread_count
 from tadoru.morph import user_words
-from tadoru.morph.analyser import Analyser, joined
+from tadoru.morph.analyser import Analyser, Tagged
+from tadoru.morph.copying import SLACK
 from tadoru.morph.dictionary import Dictionary, load_dictionary
 from tadoru.morph.lattice import Lattice, build_lattice
 from tadoru.morph.partial import Piece, partial_lattice
 from tadoru.morph.tagset import recognise
-from tadoru.morph.tokens import Token, expanded
+from tadoru.morph.tokens import Token, expanded, join_surfaces
 from tadoru.morph.viterbi import best_steps, encode_sentences
 from tadoru.morph.word_classes import Draft, WordClasses
 from tadoru.morph.word_costs import Additions, add_words
-
-_BATCH = 1 << 15  # characters
 
 
 class Tagger:
@@ -83,30 +81,21 @@ class Tagger:
 
     def tag_many(
         self, texts: Iterable[str], *, expand: bool = False, threads: int | None = None
-    ) -> list[list[Token]]:
+    ) -> Sequence[list[Token]]:
         """The tokens of each text."""
-        require(
-            not isinstance(texts, str), "tag_many takes a list of texts; for one, call tagger(text)"
-        )
-        analyser, results = self.analyser, []
-        batches = list(_batches(texts))
-        pipe(
-            analyser.search_many,
-            batches,
-            lambda found: results.extend(analyser.tokens(*found)),
-            min(thread_count(threads), len(batches) or 1),
-        )
-        return list(map(expanded, results)) if expand else results
+        require(not isinstance(texts, str), "tag_many takes many texts; for one, call tagger(text)")
+        return Tagged(self.analyser, texts, expand, threads)
 
     def wakati(self, data: bytes, *, mark_spaces: bool = False) -> bytes:
         """UTF-8 lines in, as many lines of space-separated surfaces out, without holding the GIL.
 
         `mark_spaces` puts ▁ before each word that had white space before it in its line.
         """
-        if data and not data.endswith(b"\n"):
-            data += b"\n"
-        data = bytes(data)
-        return joined(data, best_steps(self.dictionary.tables, data), b" ", b"\n", mark_spaces)
+        data = bytes(data) + (b"" if data[-1:] in b"\n" else b"\n")
+        steps = best_steps(self.dictionary.tables, data)
+        out = np.empty(len(data) + 4 * len(steps) + SLACK, np.uint8)
+        size = join_surfaces(data, steps, len(steps), ord(" "), ord("\n"), bool(mark_spaces), out)
+        return out[:size].tobytes()
 
     def lattice(self, text: str | Sequence[Piece]) -> Lattice:
         """Every candidate word of a sentence, or of pieces as `partial` takes them."""
@@ -188,15 +177,3 @@ class Tagger:
             self._drafts = list(map(Draft, rows))
             additions = add_words(self._base, Additions(self._base, [], costs), self._drafts, False)
             self._current = (len(rows), Analyser(additions.dictionary, self.tagset), additions)
-
-
-def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    batch, size = [], 0
-    for text in texts:
-        batch.append(text)
-        size += len(text) + 1
-        if size >= _BATCH:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

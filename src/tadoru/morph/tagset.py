@@ -47,18 +47,15 @@ def recognise(dictionary: Dictionary) -> Tagset:
         tagset = _IPADIC._replace(width=width)
     else:
         tagset = _JUMAN._replace(width=width) if width >= 6 else Tagset(width, min(width, 4))
-    levels, lemma, reading = (
-        _setting(dictionary, key, default, width)
-        for key, default in zip(
-            ("pos-levels", "lemma-field", "reading-field"), tagset[1:], strict=False
-        )
+    return tagset._replace(
+        levels=_setting(dictionary, "pos-levels", tagset.levels, width),
+        lemma=_setting(dictionary, "lemma-field", tagset.lemma, width - 1),
+        reading=_setting(dictionary, "reading-field", tagset.reading, width - 1),
     )
-    return tagset._replace(levels=levels, lemma=lemma, reading=reading)
 
 
-def _setting(dictionary: Dictionary, key: str, default: int, width: int) -> int:
+def _setting(dictionary: Dictionary, key: str, default: int, most: int) -> int:
     value = dictionary.settings.get(key, "").strip()
-    most = width if key == "pos-levels" else width - 1
     require(
         not value or (value.isdecimal() and int(value[:9]) <= most),
         f"{key} must be a number up to {most}, not {value!r}; fix the dicrc",

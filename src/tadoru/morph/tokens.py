@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tadoru.core.kernel import inline, kernel
-from tadoru.core.machine import i64, u
+from tadoru.core.machine import i64, opaque, u
 from tadoru.morph.characters import as_looked_up
 from tadoru.morph.copying import append_bytes
 from tadoru.morph.dictionary import Dictionary
@@ -138,7 +138,8 @@ def locate_words(text: bytes, steps: np.ndarray, count: int, places: np.ndarray)
 
 @inline
 def _characters(text: bytes, start: int, stop: int) -> int:
-    count = 0
-    for at in range(start, stop):
+    count, at = 0, i64(start)
+    while at < stop:
         count += text[u(at)] & 0xC0 != 0x80
+        at = opaque(at + 1)
     return count

@@ -13,7 +13,7 @@ import numpy as np
 
 from tadoru.core.errors import require
 from tadoru.core.kernel import inline, kernel
-from tadoru.core.machine import i64, select, u
+from tadoru.core.machine import i64, opaque, select, u
 from tadoru.morph.candidates import FULL, Window, find_candidates, make_window
 from tadoru.morph.layout import Tables
 
@@ -21,63 +21,78 @@ from tadoru.morph.layout import Tables
 # Each sentence ends with a step of END_ROW, over the byte that ends it.
 STEP = np.dtype([(name, "i4") for name in ("row", "start", "begin", "end")])
 TERMINATOR = b"\xff"
-RANK_BITS = 22
 WINDOW_SIZE = 4096
 MAX_TEXT = (1 << 31) - 2
 
-_RANK = (1 << RANK_BITS) - 1
-_CACHED_CHARS = 512  # about as many as keep the lattice in the processor's cache
+_CACHED_CHARS = 256  # about as many as keep the lattice in the processor's cache
 
 
 @kernel
 def connect(tables: Tables, window: Window, n: int, span_count: int, right: int) -> int:
-    """Make the nodes of the spans, each with its best predecessor. Returns their count, or FULL.
+    """Make the nodes of the spans, each with its total. Returns their count, or FULL.
 
     Node 0 stands for whatever came before, with the right id `right`.
     """
-    chars, spans, nodes, matrix = window.chars, window.spans, window.nodes, tables.matrix
+    chars, spans, nodes = window.chars, window.spans, window.nodes
     count = 0
     for p in range(n + 1):
         char = chars[u(p)]
-        char.first, char.vacant = count, char.arrivals
+        char.first = count
         count += char.arrivals
+        char.vacant = count
     if count > len(nodes):
         return FULL
-    nodes[0].key, nodes[0].right = 0, right
+    nodes[0].total, nodes[0].right = 0, right
     for s in range(span_count):
         span = spans[u(s)]
-        start, end, size = chars[u(span.start)], chars[u(span.end)], i64(span.count)
-        low = i64(start.first)
-        high = low + start.arrivals
-        rank = i64(end.vacant) - size
-        first = end.first + rank
-        span.node, end.vacant = first, rank
-        spaced = span.begin != span.start
-        for k in range(size):
-            word = tables.words[u(span.word + k)]
-            row = matrix[u(word.left)]
-            best, m = 1 << 62, low
-            while m < high:
-                left = nodes[u(m)]
-                best = min(best, left.key + (i64(row[u(left.right)]) << RANK_BITS))
-                m += 1
-            cost = i64(word.cost) + select(spaced, i64(word.penalty), 0)
-            node = nodes[u(first + k)]
-            node.key = (best & ~_RANK) + (cost << RANK_BITS) + rank + k
-            node.right, node.previous, node.span = word.right, low + (best & _RANK), s
+        span.node = chars[u(span.end)].vacant - span.count
+        chars[u(span.end)].vacant = span.node
+    for s in range(span_count):
+        span = spans[u(s)]
+        low = i64(chars[u(span.start)].first)
+        high = low + chars[u(span.start)].arrivals
+        word, node, stop = i64(span.word), i64(span.node), span.node + span.count
+        while node < stop:
+            row, best, m = tables.matrix[u(tables.words[u(word)].left)], 1 << 62, low
+            while True:
+                best = min(best, nodes[u(m)].total + row[u(nodes[u(m)].right)])
+                m = opaque(m + 1)
+                if m == high:
+                    break
+            made = nodes[u(node)]
+            made.total, made.span = best + tables.words[u(word)].cost, s
+            made.right = tables.words[u(word)].right
+            word, node = word + 1, node + 1
+        if span.begin != span.start:
+            for k in range(span.count):
+                nodes[u(span.node + k)].total += tables.words[u(span.word + opaque(k))].penalty
     return count
 
 
 @inline
-def _common_ancestor(nodes: np.ndarray, first: int, stop: int) -> int:
+def best_previous(tables: Tables, window: Window, node: int) -> int:
+    """The node before `node` on its best path.
+
+    Few nodes are asked this, so finding it again is cheaper than recording it for all of them.
+    """
+    nodes, span = window.nodes, window.spans[u(window.nodes[u(node)].span)]
+    row = tables.matrix[u(tables.words[u(span.word + node - span.node)].left)]
+    m = i64(window.chars[u(span.start)].first)
+    high, best, previous = m + window.chars[u(span.start)].arrivals, 1 << 62, m
+    while m < high:
+        total = nodes[u(m)].total + row[u(nodes[u(m)].right)]
+        best, previous = min(best, total), select(total < best, m, previous)
+        m = opaque(m + 1)
+    return previous
+
+
+@inline
+def _common_ancestor(tables: Tables, window: Window, first: int, stop: int) -> int:
     """The last node that the best paths to all of nodes[first:stop] go through."""
     ancestor = first
     for node in range(first + 1, stop):
         while node != ancestor:
-            if node > ancestor:
-                node = i64(nodes[u(node)].previous)
-            else:
-                ancestor = i64(nodes[u(ancestor)].previous)
+            node, ancestor = best_previous(tables, window, max(node, ancestor)), min(node, ancestor)
     return ancestor
 
 
@@ -88,7 +103,7 @@ def _trace_back(tables: Tables, window: Window, node: int, steps: np.ndarray, co
     stop = count
     while node:
         window.walks[u(stop - count)].position = node
-        node, stop = i64(nodes[u(node)].previous), stop + 1
+        node, stop = best_previous(tables, window, node), stop + 1
     for k in range(count, stop):
         node = i64(window.walks[u(stop - 1 - k)].position)
         span, step = window.spans[u(nodes[u(node)].span)], steps[u(k)]
@@ -111,7 +126,7 @@ def search(tables: Tables, text: bytes, window: Window, steps: np.ndarray) -> in
         node_count = FULL if span_count == FULL else connect(tables, window, n, span_count, right)
         if node_count == FULL:
             return FULL
-        last = _common_ancestor(window.nodes, i64(window.chars[u(frontier)].first), node_count)
+        last = _common_ancestor(tables, window, i64(window.chars[u(frontier)].first), node_count)
         end = window.spans[u(window.nodes[u(last)].span)].end if last else 0
         if end <= n // 4:
             return FULL
