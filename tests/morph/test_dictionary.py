@@ -12,6 +12,7 @@ import pytest
 from tadoru import TadoruError, TadoruWarning, morph
 from tadoru.morph import compiled, layout
 from tadoru.morph.dictionary import Dictionary
+from tadoru.morph.lexicon import make_lexicon
 from tadoru.morph.source import read_source
 
 TEXT = "猫が,abc 猫が犬\n"
@@ -166,6 +167,12 @@ def test_damage_is_an_error_or_an_analysis(built):
             refused -= 1
         path.write_bytes(sound)
     assert 50 < refused < 300
+
+
+def test_a_dictionary_of_unknown_words_only(source, built):
+    parts, settings = read_source(source)
+    compiled.write_dictionary(built, parts._replace(known=make_lexicon([])), settings)
+    assert morph.Tagger(built).split("猫がabc") == ["猫が", "abc"]
 
 
 def test_a_newer_format(built):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tadoru import morph
-from tadoru.morph.candidates import FULL, make_window
+from tadoru.morph.candidates import make_window
 from tadoru.morph.dictionary import Dictionary
 from tadoru.morph.lexicon import Classes, Parts, Row, make_lexicon
 from tadoru.morph.viterbi import STEP, best_steps, encode_sentences, search
@@ -142,9 +142,19 @@ def test_marginals_sum_over_all_paths(model, text, theta):
 def test_a_small_window_changes_nothing(model, text):
     tables, data = model.tagger.dictionary.tables, encode_sentences([text, text[::-1]])
     steps, size = np.empty(len(data), STEP), 48
-    while (count := search(tables, data, make_window(size), steps)) == FULL:
+    while (count := search(tables, data, make_window(size), steps)) < 0:
         size *= 2
     assert steps[:count].tolist() == best_steps(tables, data).tolist()
+
+
+@given(models(), st.lists(st.text("ab猫😀", min_size=1, max_size=3), min_size=1, max_size=3))
+def test_a_fixed_boundary_costs_nothing_and_is_never_crossed(model, pieces):
+    lattice = model.tagger.lattice(pieces)
+    rows, words = model.tagger.dictionary.features.rows, lattice.nodes[1:-1]
+    assert words["cost"].tolist() == rows["cost"][words["row"]].tolist()
+    for cut in np.cumsum([len(piece.encode()) for piece in pieces]):
+        assert not np.any((words["begin"] < cut) & (cut < words["end"]))
+    assert "".join(token.surface for token in model.tagger.partial(pieces)) == "".join(pieces)
 
 
 def test_marginals_that_mecabs_library_gives(ja):

@@ -102,6 +102,12 @@ def test_korean_corpus(tag, data):
     assert tag("ko", "".join(lines[:100]), nbest=3) == expected
 
 
+def test_korean_partial_parsing(tag):
+    peer = pytest.importorskip("mecab_ko").Tagger("-p")
+    pieces = "우리\n 은행\tNNG\n가\n 보자\n학교\n에\n 가\tJKS\nEOS\n"
+    assert tag("ko", pieces, partial=True) == peer.parse(pieces)
+
+
 @pytest.mark.parametrize(
     "name", ["autolink", "chartype", "katakana", "latin", "ngram", "shiin", "t9"]
 )

@@ -64,13 +64,14 @@ def test_ids_follow_the_part_of_speech():
     [
         "麩菓子パン,名詞\n",
         "麩菓子パン\n",
+        "麩菓子パン,名詞,フガシパン\n",
         '\ufeff表層形,品詞\r\n,\r\n"麩菓子パン","名詞,一般"\r\n,\r\n',
         "My words,\n\npos,note,surface\n名詞,sweet,麩菓子パン",
         "麩菓子パン\t名詞\n",
         "麩菓子パン;名詞;一般;;\n",
         " 麩菓子パン , 名詞 \n",
         "麩菓子パン,,,,名詞,一般,*,*,*,*,麩菓子パン,*,*\n",
-        "surface,left_id,right_id,cost,a,b\n麩菓子パン,-1,-1,10,名詞,一般\n",
+        "surface,left_id,right_id,cost,a,b\n麩菓子パン,-1,-1,10.0,名詞,一般\n",
         unicodedata.normalize("NFD", "麩菓子パン,名詞\n"),
     ],
 )
@@ -92,7 +93,7 @@ def test_csv_as_people_save_it(tmp_path, content):
         ("語,1,1,99999,名詞", "cost must be"),
         ("語,1,1,cheap,名詞", "whole numbers"),
         ('"語,名詞', "not a CSV row"),
-        (",名詞", "a word must have"),
+        (",名詞", "the word is empty"),
     ],
 )
 def test_a_bad_row_is_named_and_adds_nothing(tmp_path, row, message):

@@ -55,8 +55,8 @@ class Analyser:
             data = text.encode("utf-8", "surrogatepass") + TERMINATOR
             if short:
                 count = _search.call(self.dictionary.tables, data, s.window, s.steps)
-            steps = s.steps if count != FULL else best_steps(self.dictionary.tables, data)
-        if count == FULL:
+            steps = s.steps if count > 0 else best_steps(self.dictionary.tables, data)
+        if count < 0:
             count = len(steps)
         awkward = count == 1 or "\0" in text  # NUL is what parts the surfaces
         if tokens or awkward:

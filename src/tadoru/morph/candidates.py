@@ -17,7 +17,9 @@ SPAN = np.dtype([(name, "i4") for name in ("start", "begin", "end", "word", "cou
 NODE = np.dtype([("total", "i8"), ("right", "u4"), ("span", "i4")])
 _WALK = np.dtype([("position", "i4"), ("base", "i4")])
 
-FULL = -1  # a kernel's answer when the window is too small
+# A kernel's answers when the window has too few characters or spans, and too few nodes.
+FULL, CROWDED = -1, -2
+NODES_PER_CHARACTER = 12
 
 
 class Window(NamedTuple):
@@ -29,7 +31,7 @@ class Window(NamedTuple):
     nodes: np.ndarray
 
 
-def make_window(size: int, nodes: int = 32) -> Window:
+def make_window(size: int, nodes: int = NODES_PER_CHARACTER) -> Window:
     """Room for `size` characters, with this many nodes for each."""
     return Window(
         np.empty(size, CHARACTER),

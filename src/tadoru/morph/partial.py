@@ -1,16 +1,18 @@
 """Partial parsing: the lattice of a sentence in which some boundaries and tags are fixed."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from tadoru.core.errors import require
 from tadoru.morph.candidates import SPAN, Window
+from tadoru.morph.characters import END_SURFACE
 from tadoru.morph.dictionary import Dictionary
 from tadoru.morph.lattice import Lattice, fill_window, link_nodes
 from tadoru.morph.layout import FIRST_CLASS
 from tadoru.morph.lexicon import DEFAULT_SHIFT, GROUP, LENGTH_SHIFT, split_fields
-from tadoru.morph.viterbi import TERMINATOR, encode_sentences
+from tadoru.morph.viterbi import encode_sentences
 
 # Text with a boundary at each end; with a pattern, it is one token whose features match that.
 Piece = str | tuple[str, str | None]
@@ -19,48 +21,65 @@ _Candidate = tuple[int, int, int, int, int]  # start, begin, end, word, count
 _END_WORD = 0  # has ids 0 and no cost, as a token that is made from its pattern must
 
 
+class _Forced(NamedTuple):
+    """A tagged piece."""
+
+    end: int
+    category: int
+    pattern: str | None  # if no word matches it
+
+
 def partial_lattice(dictionary: Dictionary, pieces: Iterable[Piece]) -> Lattice:
     pairs = [(piece, None) if isinstance(piece, str) else piece for piece in pieces]
     require(all(text or not pattern for text, pattern in pairs), "a tagged piece has no text")
     pairs = [pair for pair in pairs if pair[0]] or [("", None)]
+    texts, tables = [text for text, _ in pairs], dictionary.all_tables
     # Looked up as separate sentences, no word crosses from one piece into the next.
-    tables = dictionary.all_tables
-    window, n, span_count = fill_window(tables, encode_sentences(text for text, _ in pairs))
-    spans: list[_Candidate] = []
+    window, n, span_count = fill_window(tables, encode_sentences(texts))
+    spans, forced = _join_pieces(dictionary, window, span_count, [pair[1] for pair in pairs])
+
+    # The terminators between pieces vanish: what ended before one now ends after it.
+    chars = window.chars[: n + 1]
+    between = chars["known"] == END_SURFACE
+    between[n - 1] = False
+    chars["offset"][1:] -= np.cumsum(between[:-1], dtype=np.int32)
+    for field in ("start", "end"):
+        spans[field] += between[spans[field]]
+    chars["arrivals"] = np.bincount(spans["end"], spans["count"], n + 1)
+    chars["arrivals"][0] = 1
+    nodes = link_nodes(tables, window._replace(spans=spans), n, len(spans))
+
     patterns: list[str] = []
-    forced = []  # for each tagged piece: its end, its class and, if it is made up, its row
-    shifts, first = np.zeros(n + 1, np.int32), 0
+    for end, category, pattern in forced:
+        end += between.item(end)
+        node = chars["first"].item(end)
+        nodes["category"][node : node + chars["arrivals"].item(end)] = category
+        if pattern:
+            nodes["row"][node] = ~len(patterns)
+            patterns.append(pattern)
+    return Lattice(encode_sentences(["".join(texts)]), nodes, tables.matrix, tuple(patterns))
+
+
+def _join_pieces(
+    dictionary: Dictionary, window: Window, span_count: int, patterns: list[str | None]
+) -> tuple[np.ndarray, list[_Forced]]:
+    """The spans of all the pieces as those of one sentence, with tagged pieces made one word."""
+    spans: list[_Candidate] = []
+    forced, first = [], 0
     resume = 0  # where the last word ended; the next one takes over any space after it
-    for (_, pattern), (inside, tail, stop) in zip(
-        pairs, _by_piece(window, span_count), strict=True
-    ):
+    for pattern, (inside, tail, stop) in zip(patterns, _by_piece(window, span_count), strict=True):
         if pattern:
             begin = inside[0][1] if inside else first
             words, classed_by = _matching(dictionary, window, inside, begin, stop, pattern)
             inside = [(first, begin, stop, word, 1) for word in reversed(words or [_END_WORD])]
-            forced.append((stop, _category(window, classed_by), None if words else ~len(patterns)))
-            patterns += [] if words else [pattern]
+            forced.append(_Forced(stop, _category(window, classed_by), None if words else pattern))
             tail = stop
         if inside:
             spans += [(resume, *span[1:]) if span[0] == first else span for span in inside]
             resume = tail
         first = stop + 1
-        shifts[first] = first < n
-    spans.append((resume, n - 1, n, _END_WORD, 1))
-
-    chars = window.chars[: n + 1]
-    chars["offset"] -= np.cumsum(shifts, dtype=np.int32)
-    joined = np.array([(*span, 0) for span in spans], SPAN)
-    chars["arrivals"] = np.bincount(joined["end"], joined["count"], n + 1)
-    chars["arrivals"][0] = 1
-    nodes = link_nodes(tables, window._replace(spans=joined), n, len(joined))
-    for stop, category, row in forced:
-        node = chars["first"].item(stop)
-        nodes["category"][node : node + chars["arrivals"].item(stop)] = category
-        if row is not None:
-            nodes["row"][node] = row
-    text = "".join(text for text, _ in pairs).encode("utf-8", "surrogatepass") + TERMINATOR
-    return Lattice(text, nodes, tables.matrix, tuple(patterns))
+    spans.append((resume, first - 1, first, _END_WORD, 1))
+    return np.array([(*span, 0) for span in spans], SPAN), forced
 
 
 def _by_piece(window: Window, span_count: int) -> Iterator[tuple[list[_Candidate], int, int]]:

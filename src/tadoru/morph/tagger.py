@@ -38,13 +38,12 @@ class Tagger:
         settings: Mapping[str, str] | None = None,
     ) -> None:
         self._settings = dict(settings or {})
-        loaded = isinstance(dictionary, Dictionary)
-        self._base = (
-            dictionary
-            if isinstance(dictionary, Dictionary)
-            else load_dictionary(dictionary, settings)
-        )
-        self._source = None if loaded else self._base.settings["dicdir"]
+        if isinstance(dictionary, Dictionary):
+            require(not settings, "a loaded Dictionary has its settings already; give them to it")
+            self._base, self._source = dictionary, None
+        else:
+            self._base = load_dictionary(dictionary, settings)
+            self._source = self._base.settings["dicdir"]
         self.tagset = recognise(self._base)
         self._classes = WordClasses(self._base, self.tagset)
         # Words are only ever appended, and `_current` is replaced whole, so threads need no lock.

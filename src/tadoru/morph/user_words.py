@@ -27,7 +27,8 @@ _COLUMNS = {
     for name in names.split()
 }
 _LONE_HEADERS = ("surface", "word", "表層形", "표층형")
-_NUMBER = re.compile(r"[-+]?\d{1,9}|")
+_NUMBER = re.compile(r"[-+]?\d{1,9}(\.0)?|")  # pandas adds .0 in a column that has gaps
+_READING = re.compile("(?!アルファベット$|フィラー$)[ぁ-ヾ]+")  # those two are parts of speech
 _TITLE_ROWS = 5
 
 
@@ -130,7 +131,7 @@ def _in_order(cells: list[str], columns: list[str | None]) -> dict[str, list[str
 
 def _named(cells: list[str]) -> dict[str, list[str]]:
     """MeCab's surface,left,right,cost,features... or just surface,part of speech,..."""
-    if len(cells) > 1 and _NUMBER.fullmatch(cells[1]):
+    if len(cells) > 1 and re.match(r"[-+]?\d|$", cells[1]):
         return {
             "surface": cells[:1],
             "left": cells[1:2],
@@ -138,17 +139,21 @@ def _named(cells: list[str]) -> dict[str, list[str]]:
             "cost": cells[3:4],
             "pos": cells[4:],
         }
-    return {"surface": cells[:1], "pos": split_pos("".join(cells[1:2])) + cells[2:]}
+    pos = split_pos("".join(cells[1:2]))
+    if len(cells) == 3 and _READING.fullmatch(cells[2]):
+        return {"surface": cells[:1], "pos": pos, "reading": cells[2:]}
+    return {"surface": cells[:1], "pos": pos + cells[2:]}
 
 
 def _word(values: dict[str, list[str]], place: str) -> Word:
     text = {column: cells[0] for column, cells in values.items() if cells}
     numbers = [text.get(column, "") for column in ("left", "right", "cost")]
+    wrong = next((number for number in numbers if not _NUMBER.fullmatch(number)), None)
     require(
-        all(map(_NUMBER.fullmatch, numbers)),
-        f"{place}: the ids and cost must be whole numbers or empty, not {','.join(numbers)}; "
+        wrong is None,
+        f"{place}: the ids and cost must be whole numbers or empty, not {wrong!r}; "
         "write surface,left,right,cost,features or surface,part of speech",
     )
-    left, right, cost = (int(number) if number else None for number in numbers)
+    left, right, cost = (int(float(number)) if number else None for number in numbers)
     surface, features = text.get("surface", ""), values.get("pos", [])
     return Word(surface, features, text.get("lemma"), text.get("reading"), left, right, cost)

@@ -14,7 +14,14 @@ import numpy as np
 from tadoru.core.errors import require
 from tadoru.core.kernel import inline, kernel
 from tadoru.core.machine import i64, opaque, select, u
-from tadoru.morph.candidates import FULL, Window, find_candidates, make_window
+from tadoru.morph.candidates import (
+    CROWDED,
+    FULL,
+    NODES_PER_CHARACTER,
+    Window,
+    find_candidates,
+    make_window,
+)
 from tadoru.morph.layout import Tables
 
 # A word of a path, with offsets in bytes: white space from `start`, then the word from `begin`.
@@ -29,7 +36,7 @@ _CACHED_CHARS = 256  # about as many as keep the lattice in the processor's cach
 
 @kernel
 def connect(tables: Tables, window: Window, n: int, span_count: int, right: int) -> int:
-    """Make the nodes of the spans, each with its total. Returns their count, or FULL.
+    """Make the nodes of the spans, each with its total. Returns their count, or CROWDED.
 
     Node 0 stands for whatever came before, with the right id `right`.
     """
@@ -41,7 +48,7 @@ def connect(tables: Tables, window: Window, n: int, span_count: int, right: int)
         count += char.arrivals
         char.vacant = count
     if count > len(nodes):
-        return FULL
+        return CROWDED
     nodes[0].total, nodes[0].right = 0, right
     for s in range(span_count):
         span = spans[u(s)]
@@ -115,7 +122,7 @@ def _trace_back(tables: Tables, window: Window, node: int, steps: np.ndarray, co
 
 @kernel
 def search(tables: Tables, text: bytes, window: Window, steps: np.ndarray) -> int:
-    """Write the best path of each sentence to `steps`. Returns their count, or FULL.
+    """Write the best path of each sentence to `steps`. Returns their count, FULL or CROWDED.
 
     A sentence longer than the window is settled up to the node that every path still open goes
     through, and the search starts again from there. That is exact.
@@ -124,8 +131,8 @@ def search(tables: Tables, text: bytes, window: Window, steps: np.ndarray) -> in
     while at < len(text):
         n, span_count, frontier = find_candidates(tables, text, at, i64(_CACHED_CHARS), window)
         node_count = FULL if span_count == FULL else connect(tables, window, n, span_count, right)
-        if node_count == FULL:
-            return FULL
+        if node_count < 0:
+            return node_count
         last = _common_ancestor(tables, window, i64(window.chars[u(frontier)].first), node_count)
         end = window.spans[u(window.nodes[u(last)].span)].end if last else 0
         if end <= n // 4:
@@ -144,6 +151,7 @@ def best_steps(tables: Tables, text: bytes) -> np.ndarray:
     """The best paths of sentences that each end in the last byte of `text`, as STEP records."""
     require(len(text) <= MAX_TEXT, "a text must be under 2 GB; split it into lines")
     steps, size = np.empty(len(text), STEP), WINDOW_SIZE
-    while (count := search(tables, text, make_window(size), steps)) == FULL:
-        size *= 4
+    nodes = NODES_PER_CHARACTER
+    while (count := search(tables, text, make_window(size, nodes), steps)) < 0:
+        size, nodes = (2 * size, nodes) if count == FULL else (size, 2 * nodes)
     return steps[:count]

@@ -45,7 +45,8 @@ class WordClasses:
 
     def complete(self, word: Word) -> Draft:
         tagset, surface = self._tagset, as_looked_up(word.surface.strip(" \t\r\n"))
-        require(0 < len(surface) <= MAX_SURFACE, f"a word must have 1 to {MAX_SURFACE} characters")
+        require(surface, "the word is empty; give its spelling first")
+        require(len(surface) <= MAX_SURFACE, f"a word may have up to {MAX_SURFACE} characters")
         require(
             word.cost is None or -(1 << 15) <= word.cost < 1 << 15,
             f"the cost must be -32768 to 32767, not {word.cost}",
@@ -73,9 +74,7 @@ class WordClasses:
             fields = list(word.features)
         else:
             fields = fields + ["*"] * (tagset.width - len(fields))
-            word = word._replace(lemma=word.lemma or surface)
-            if tagset.korean:
-                word = word._replace(reading=word.reading or surface)
+            word = word._replace(lemma=word.lemma or surface, reading=word.reading or surface)
         for index, value in ((tagset.lemma, word.lemma), (tagset.reading, word.reading)):
             if value and index >= 0:
                 fields += ["*"] * (tagset.width - len(fields))

@@ -4,6 +4,7 @@ A word starts at the usual cost of its part of speech and is made as much cheape
 win. Any longer word that it would then break up is made cheaper too, by just enough to stay whole.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ _JAPANESE = (("", ""), ("", "が"), ("", "の"), ("その", "を"), ("私は", "
 _KOREAN = (("", ""), ("", "의"), ("", "도"), ("그 ", "에"), ("나는 ", " 좋다"), ("좋은 ", "입니다"))
 _MARGIN = 2  # a word wins by this many times the cost factor, to allow for other contexts
 _ROUNDS = 6
-_FEW = 200  # with more new words than this, checking every word beats searching for each
+_FEW = 50  # with more new words than this, one pass for them all beats a search for each
 _LOWEST = -(1 << 15)
 _PRIVATE_USE = 0x100000
 
@@ -82,17 +83,17 @@ def add_words(base: Dictionary, before: Additions, drafts: list[Draft], korean: 
 
 
 def _containing(base: Dictionary, earlier: list[Row], words: list[str]) -> list[str]:
-    """Words of the dictionary, among them all that contain one of `words`."""
-    found, spellings = [row.surface for row in earlier], base.arrays["spellings"].tobytes()
+    """The surfaces, of the dictionary and of earlier user words, that contain one of `words`."""
+    own = "".join(f"\0{row.surface}" for row in earlier).encode(errors="replace")
+    text = b"\0" + base.arrays["spellings"].tobytes() + own + b"\0"
     if len(words) > _FEW:
-        return found + [word for word in spellings.decode().split("\0") if len(word) > 1]
-    found = [surface for surface in found if any(word in surface for word in words)]
-    for word in words:
-        key, stop = word.encode(), 0
-        while (at := spellings.find(key, stop)) >= 0:
-            stop = spellings.find(b"\0", at) % (len(spellings) + 1)
-            found.append(spellings[spellings.rfind(b"\0", 0, at) + 1 : stop].decode())
-    return found
+        # At the lowest cost, a word turns up in the analysis of whatever contains it.
+        marked = base.with_words(make_lexicon(Row(word, 0, 0, _LOWEST, "") for word in words))
+        steps = best_steps(marked.tables, text)
+        places = steps["begin"][steps["row"] >= len(base.features.rows)].tolist()
+    else:
+        places = [m.start() for word in words for m in re.finditer(re.escape(word.encode()), text)]
+    return [text[text.rfind(b"\0", 0, at) + 1 : text.find(b"\0", at)].decode() for at in places]
 
 
 def _cost_around(base: Dictionary, rows: list[Row], frames: _Frames) -> np.ndarray:
