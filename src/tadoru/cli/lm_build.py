@@ -1,18 +1,64 @@
-"""The `tadoru lm` commands that write a model."""
+"""The `tadoru lm` commands that learn from text, or write a model."""
 
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from tadoru.cli.lm_options import MaxVocab, MinCount, ModelPath, Order, Output, Tokenizer, Vocab
-from tadoru.cli.options import Encoding, Files, Json, Quiet, Threads, print_json
+from tadoru.cli.lm_options import (
+    FromCounts,
+    Heldout,
+    Markers,
+    MaxVocab,
+    MinCount,
+    ModelPath,
+    Order,
+    Output,
+    Tokenizer,
+    Vocab,
+)
+from tadoru.cli.options import (
+    Encoding,
+    Files,
+    Json,
+    Quiet,
+    Threads,
+    parse_list,
+    print_fields,
+    print_json,
+    print_table,
+)
+from tadoru.core.errors import require
+
+_SMOOTHERS = (
+    "kneser-ney, absolute, witten-bell, interpolated, katz, good-turing, add-k, mle or "
+    "stupid-backoff."
+)
 
 
 def train(
     output: Output,
     files: Files = None,
-    order: Order = 5,
-    smoothing: Annotated[str, Option(metavar="NAME", help="How to smooth.")] = "kneser-ney",
+    counts: FromCounts = False,
+    kind: Annotated[str, Option(metavar="NAME", help="ngram or class.")] = "ngram",
+    order: Order = None,
+    smoothing: Annotated[str, Option(metavar="NAME", help=_SMOOTHERS)] = "kneser-ney",
+    heldout: Heldout = None,
+    k: Annotated[float | None, Option("--k", "-k", metavar="K", help="For add-k.")] = None,
+    discount: Annotated[
+        float | None, Option(metavar="D", help="One fixed discount, for absolute or kneser-ney.")
+    ] = None,
+    weights: Annotated[
+        str | None, Option(metavar="W,W,...", help="For interpolated: one for each order.")
+    ] = None,
+    cutoffs: Annotated[
+        str | None,
+        Option(metavar="0,N,...", help="By order: drop n-grams seen at most this often."),
+    ] = None,
+    classes: Annotated[
+        str | None,
+        Option(metavar="N|FILE", help="How many classes to find, or lines of word and class."),
+    ] = None,
+    markers: Markers = True,
     tokenizer: Tokenizer = None,
     vocab: Vocab = None,
     min_count: MinCount = 1,
@@ -27,11 +73,20 @@ def train(
     from tadoru.lm.model import check_model_output
 
     files = files or ["-"]
-    check_model_output(output, [*files, *filter(None, [vocab])])
+    check_model_output(output, [*files, *filter(None, [vocab, heldout, classes])], kind == "ngram")
     model = lm.train(
-        files,
+        None if counts else files,
+        counts=files if counts else None,
+        kind=kind,
         order=order,
         smoothing=smoothing,
+        heldout=heldout,
+        k=k,
+        discount=discount,
+        weights=parse_list("--weights", weights, float),
+        cutoffs=parse_list("--cutoffs", cutoffs, int),
+        classes=int(classes) if classes and classes.isdecimal() else classes,
+        markers=markers,
         tokenizer=tokenizer,
         vocab=vocab,
         min_count=min_count,
@@ -44,16 +99,137 @@ def train(
         print_json(model.info())
 
 
-def convert(
-    model: ModelPath,
-    output: Output,
+def count(
+    files: Files = None,
+    output: Annotated[
+        str,
+        Option("--output", "-o", metavar="FILE", help="A .tdr file, or else words TAB count."),
+    ] = "-",
+    counts: FromCounts = False,
+    order: Order = None,
+    markers: Markers = True,
+    tokenizer: Tokenizer = None,
+    vocab: Vocab = None,
+    min_count: MinCount = 1,
+    max_vocab: MaxVocab = None,
     encoding: Encoding = "utf-8",
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Write a model in another format."""
+    """Count the n-grams in text, or add up counts."""
+    from tadoru import lm
+    from tadoru.core.output import check_output
+
+    files = files or ["-"]
+    check_output(output, [*files, *filter(None, [vocab])])
+    lm.count(
+        None if counts else files,
+        counts=files if counts else None,
+        order=order,
+        markers=markers,
+        tokenizer=tokenizer,
+        vocab=vocab,
+        min_count=min_count,
+        max_vocab=max_vocab,
+        encoding=encoding,
+        threads=threads,
+    ).save(output)
+
+
+def compare(
+    files: Files = None,
+    heldout: Annotated[
+        str | None, Option(metavar="FILE", help="Text to judge by. [default: part of the FILEs]")
+    ] = None,
+    orders: Annotated[str, Option("--orders", "--order", metavar="N,N,...")] = "1,2,3,4,5",
+    smoothing: Annotated[
+        str | None, Option(metavar="NAME,...", help="[default: all that have a perplexity]")
+    ] = None,
+    tokenizer: Tokenizer = None,
+    vocab: Vocab = None,
+    min_count: MinCount = 1,
+    max_vocab: MaxVocab = None,
+    encoding: Encoding = "utf-8",
+    threads: Threads = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Tabulate perplexity and size over smoothers and orders."""
+    from tadoru import lm
+
+    trials = lm.compare(
+        files or ["-"],
+        heldout=heldout,
+        orders=parse_list("--orders", orders, int) or [],
+        smoothing=parse_list("--smoothing", smoothing, str),
+        tokenizer=tokenizer,
+        vocab=vocab,
+        min_count=min_count,
+        max_vocab=max_vocab,
+        encoding=encoding,
+        threads=threads,
+    )
+    print_table([trial._asdict() for trial in trials], json)
+
+
+def mix(
+    models: Annotated[list[str], Argument(metavar="MODEL...", help=".tdr or ARPA files.")],
+    output: Output,
+    heldout: Heldout = None,
+    weights: Annotated[
+        str | None, Option(metavar="W,W,...", help="One for each model, instead of tuning them.")
+    ] = None,
+    cache: Annotated[bool, Option("--cache", help="Add a cache of recent words.")] = False,
+    encoding: Encoding = "utf-8",
+    threads: Threads = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Average several models. An ARPA output merges n-gram models into one."""
+    from tadoru import lm
+    from tadoru.lm.model import check_model_output
+
+    check_model_output(output, [*models, *filter(None, [heldout])], not cache)
+    given = parse_list("--weights", weights, float)
+    model = lm.mix(models, heldout, weights=given, cache=cache, encoding=encoding, threads=threads)
+    model.save(output, threads)
+    if output != "-" and (json or not quiet):
+        print_fields(model.info(), json)
+
+
+def convert(
+    model: ModelPath,
+    output: Output,
+    compact: Annotated[
+        bool, Option("--compact", help="Quantise, to about 4 bytes for each n-gram.")
+    ] = False,
+    prune: Annotated[
+        float | None,
+        Option(metavar="THRESHOLD", help="Drop n-grams worth less perplexity, such as 1e-7."),
+    ] = None,
+    max_size: Annotated[
+        str | None, Option(metavar="SIZE", help="Prune until the .tdr file fits, such as 20M.")
+    ] = None,
+    merge: Annotated[bool, Option("--merge", help="Make a mixture one n-gram table.")] = False,
+    encoding: Encoding = "utf-8",
+    threads: Threads = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Write a model in another format, pruned or compact."""
     from tadoru import lm
     from tadoru.lm.model import check_model_output
 
     check_model_output(output, [model])
-    lm.load(model, encoding=encoding, threads=threads).save(output, threads)
+    require(
+        output.lower().endswith(".tdr") or not (compact or max_size),
+        "--compact and --max-size are for .tdr files; end -o in .tdr, or use --prune",
+    )
+    result = lm.load(model, encoding=encoding, threads=threads)
+    if (prune, max_size) != (None, None):
+        result = result.pruned(prune, max_size=max_size, compact=compact, threads=threads)
+    elif compact or merge:
+        result = result.compact(threads) if compact else result.merged(threads)
+    result.save(output, threads)
+    if json:
+        print_json(result.info())

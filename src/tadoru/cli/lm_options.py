@@ -11,7 +11,9 @@ Output = Annotated[
     Option("--output", "-o", metavar="MODEL", help="Ends in .tdr, .arpa or .arpa.gz; - is ARPA."),
 ]
 Lazy = Annotated[bool, Option("--lazy", help="Skip the checks that read the whole model file.")]
-Order = Annotated[int, Option(metavar="N", help="The length of the longest n-gram.")]
+Order = Annotated[
+    int | None, Option(metavar="N", help="The length of the longest n-gram. [default: 5]")
+]
 Tokenizer = Annotated[
     str | None, Option(metavar="NAME", help="space, en, ja, ko or char. [default: space]")
 ]
@@ -20,3 +22,8 @@ Vocab = Annotated[
 ]
 MinCount = Annotated[int, Option(metavar="N", help="Words seen less often become <unk>.")]
 MaxVocab = Annotated[int | None, Option(metavar="N", help="Know only the N commonest words.")]
+Heldout = Annotated[str | None, Option(metavar="FILE", help="Text to tune weights on.")]
+Markers = Annotated[bool, Option(help="Put <s> and </s> around each line.")]
+FromCounts = Annotated[
+    bool, Option("--counts", help="The FILEs are counts: .tdr, or lines of words TAB count.")
+]

@@ -1,7 +1,7 @@
 """The `tadoru lm` commands that ask a model something."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Option
 
@@ -17,6 +17,9 @@ from tadoru.cli.options import (
     to_json,
 )
 from tadoru.core.errors import require
+
+if TYPE_CHECKING:
+    from tadoru.lm.classes.model import ClassModel
 
 
 def evaluate(
@@ -138,6 +141,9 @@ def generate(
 
 def info(
     model: ModelPath,
+    classes: Annotated[
+        bool, Option("--classes", help="List a class model's words, each with its class.")
+    ] = False,
     lazy: Lazy = False,
     encoding: Encoding = "utf-8",
     json: Json = False,
@@ -146,4 +152,11 @@ def info(
     """Describe a model."""
     from tadoru import lm
 
-    print_fields(lm.load(model, lazy=lazy, encoding=encoding).info(), json)
+    loaded = lm.load(model, lazy=lazy, encoding=encoding)
+    if not classes:
+        return print_fields(loaded.info(), json)
+    require(hasattr(loaded, "classes"), f"{model} has no classes; train with --kind class")
+    members = cast("ClassModel", loaded).classes()
+    if json:
+        return print_json(members)
+    sys.stdout.writelines(f"{word}\t{name}\n" for name in members for word in members[name])

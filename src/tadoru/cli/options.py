@@ -1,11 +1,15 @@
 """Options that mean the same in every command."""
 
 import json
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, TypeVar
 
 import typer
 
 from tadoru.core import progress
+from tadoru.core.errors import TadoruError
+
+Item = TypeVar("Item")
 
 
 def command_group(description: str) -> typer.Typer:
@@ -41,6 +45,24 @@ def print_fields(fields: dict[str, object], as_json: bool) -> None:
         shown = (f"{item:.4f}" if isinstance(item, float) else item for item in items)
         if value is not None:
             print(name.ljust(width + 1), *shown)
+
+
+def print_table(rows: list[dict[str, object]], as_json: bool) -> None:
+    if as_json:
+        return print_json(rows)
+    cells = [list(rows[0])]
+    cells += [[f"{v:.2f}" if isinstance(v, float) else str(v) for v in r.values()] for r in rows]
+    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
+    for name, *rest in cells:
+        print(name.ljust(first), *map(str.rjust, rest, widths), sep="  ")
+
+
+def parse_list(option: str, text: str | None, kind: Callable[[str], Item]) -> list[Item] | None:
+    """The values of an option that takes several, with commas or spaces between."""
+    try:
+        return None if text is None else [kind(item) for item in text.replace(",", " ").split()]
+    except ValueError:
+        raise TadoruError(f"{option} takes numbers with commas between, not {text!r}") from None
 
 
 def _set_quiet(quiet: bool) -> bool:

@@ -23,7 +23,7 @@ def _tally(values: np.ndarray, counts: np.ndarray) -> None:
 def spread(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """values[i], repeated bounds[i + 1] - bounds[i] times, for each i."""
     groups = np.zeros(int(bounds[-1]) - int(bounds[0]) + 1, np.uint32)
-    _number_groups(bounds, groups)
+    _number_groups(np.array(bounds, np.uint32), groups)
     return values.take(groups[:-1])
 
 
@@ -36,3 +36,19 @@ def _number_groups(bounds: np.ndarray, groups: np.ndarray) -> None:
     for i in range(len(groups)):
         current = max(current, groups[u(i)])
         groups[u(i)] = current
+
+
+def group_sums(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """The sum of values[bounds[i] : bounds[i + 1]] for each i, as float64."""
+    sums = np.empty(len(bounds) - 1)
+    _sum_groups(values, np.array(bounds, np.uint32), sums)
+    return sums
+
+
+@kernel
+def _sum_groups(values: np.ndarray, bounds: np.ndarray, sums: np.ndarray) -> None:
+    for group in range(len(sums)):
+        total = 0.0
+        for i in range(bounds[u(group)], bounds[u(group + 1)]):
+            total += values[i]
+        sums[u(group)] = total

@@ -18,7 +18,7 @@ import numba
 import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 from xxhash import xxh3_64_hexdigest, xxh3_128_digest
 
 from tadoru.core import progress
@@ -43,6 +43,20 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """Mark a small helper that is compiled into each kernel that calls it."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def by_type(choices: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
+    """One name for several helpers, chosen by the class of their first argument, a named tuple."""
+
+    def call(first: Any, *rest: Any) -> Any:
+        return choices[type(first)](first, *rest)
+
+    @overload(call, jit_options={"forceinline": True, **_OPTIONS}, strict=False)
+    def compiled(first: Any, *rest: Any) -> Callable[..., Any]:
+        chosen = choices[first.instance_class]
+        return lambda first, *rest: chosen(first, *rest)
+
+    return call
 
 
 def specialised(function: Function, *example: object) -> Function:

@@ -145,3 +145,13 @@ def opaque(_: Any, value: Any) -> Any:
         return builder.asm(ir.FunctionType(_I64, [_I64]), "", "=r,0", args, side_effect=False)
 
     return types.int64(types.int64), emit
+
+
+@intrinsic
+def bit_length(_: Any, value: Any) -> Any:
+    """As int.bit_length, for a number that is not negative."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(_I64(64), builder.ctlz(args[0], ir.IntType(1)(0)))
+
+    return types.int64(types.int64), emit

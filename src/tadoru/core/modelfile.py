@@ -1,9 +1,10 @@
 """The .tdr file: named arrays and JSON settings in the safetensors layout, with a checksum."""
 
+import contextlib
 import json
 import mmap
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,21 @@ _DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 class Contents(NamedTuple):
     settings: dict[str, Any]
     arrays: Mapping[str, np.ndarray]
+
+
+def nested(
+    settings: dict[str, Any], arrays: Mapping[str, np.ndarray], inner: Mapping[str, Contents]
+) -> Contents:
+    """Contents that also hold other contents, by name."""
+    named = {f"{name}/{key}": a for name, part in inner.items() for key, a in part.arrays.items()}
+    held = {name: part.settings for name, part in inner.items()}
+    return Contents({**settings, "inner": held}, {**arrays, **named})
+
+
+def unnested(contents: Contents, name: str) -> Contents:
+    prefix = f"{name}/"
+    arrays = {k.removeprefix(prefix): a for k, a in contents.arrays.items() if k.startswith(prefix)}
+    return Contents(contents.settings["inner"][name], arrays)
 
 
 def write_model(path: FilePath, contents: Contents) -> None:
@@ -88,6 +104,17 @@ def read_model(path: FilePath, lazy: bool = False) -> Contents:
     if not lazy and xxh3_64(data[_SEALED_FROM:].data).hexdigest() != metadata["checksum"]:
         raise damaged(path, "its checksum does not match")
     return Contents(settings, {name: a for name, a in arrays.items() if name[:1] != "_"})
+
+
+@contextlib.contextmanager
+def checking(path: FilePath) -> Iterator[None]:
+    """Report any misfit among a file's settings and arrays as damage to that file."""
+    try:
+        yield
+    except TadoruError as error:
+        raise damaged(path, str(error)) from None
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+        raise damaged(path, f"its contents do not fit together: {error}") from None
 
 
 def damaged(path: FilePath, reason: str) -> TadoruError:

@@ -91,6 +91,22 @@ class Vocabulary(Sequence[str]):
         lines = np.array(table.lines().tobytes().split(b"\n"), object)
         return cls(b"\n".join([*lines[np.argsort(hashes, kind="stable")], b""]))
 
+    @classmethod
+    def from_array(cls, array: np.ndarray) -> Self:
+        return cls(array.tobytes().decode().encode())  # which checks that it is text
+
+    def as_array(self) -> np.ndarray:
+        """The form that a model file stores."""
+        return np.frombuffer(self.lines, np.uint8)
+
+    def room_for(self, ids: np.ndarray) -> int:
+        """The bytes that these words take, with a separator after each."""
+        return int(self._lengths.take(ids).sum())
+
+    @functools.cached_property
+    def _lengths(self) -> np.ndarray:
+        return np.diff(self.lexicon.cuts[: self._size + 1]).astype(np.uint32)
+
     def ids(self, lines: bytes) -> np.ndarray:
         """The id of each word of `lines`, each followed by LF; NOTHING where it is not listed."""
         text = padded(lines)

@@ -1,8 +1,39 @@
 """Language models: `train` or `load` one, then score, complete and generate with it."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from tadoru.lm.evaluation import Evaluation
 from tadoru.lm.loading import load
 from tadoru.lm.model import Completion, Model, TokenScore
-from tadoru.lm.training import train
 
-__all__ = ["Completion", "Evaluation", "Model", "TokenScore", "load", "train"]
+if TYPE_CHECKING:
+    from tadoru.lm.comparison import compare
+    from tadoru.lm.counting import count
+    from tadoru.lm.mixing import mix
+    from tadoru.lm.training import train
+
+__all__ = [
+    "Completion",
+    "Evaluation",
+    "Model",
+    "TokenScore",
+    "compare",
+    "count",
+    "load",
+    "mix",
+    "train",
+]
+
+# Imported on first use, so that a program that only queries a model starts sooner.
+_BUILDERS = {"compare": "comparison", "count": "counting", "mix": "mixing", "train": "training"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _BUILDERS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_BUILDERS[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -16,7 +16,7 @@ from tadoru.core.output import FilePath
 from tadoru.core.text import Block
 from tadoru.core.threads import parallel_map, pipe
 from tadoru.core.vocabulary import MARKERS, UNK, GrowingVocabulary, Vocabulary
-from tadoru.lm.sentences import encode
+from tadoru.lm.sentences import encode_block
 from tadoru.lm.source import Source
 from tadoru.lm.tokenizers.base import Tokenizer
 
@@ -27,6 +27,7 @@ _KANA_OR_HAN = re.compile("[\u3001-\u30ff\u3400-\u9fff，！？]")
 
 class Corpus(NamedTuple):
     vocabulary: Vocabulary
+    tokenizer: Tokenizer
     ids: np.ndarray
 
 
@@ -36,10 +37,6 @@ class VocabularyRule(NamedTuple):
     words: list[str] | None = None  # if given, these and no others, even those never seen
     min_count: int = 1
     max_size: int | None = None  # not counting the markers
-
-    def check(self) -> None:
-        require(self.min_count >= 1, f"--min-count must be at least 1, not {self.min_count}")
-        require(self.max_size is None or self.max_size >= 1, "--max-vocab must be at least 1")
 
     def choose(self, seen: list[str], counts: np.ndarray) -> Vocabulary:
         if self == VocabularyRule():
@@ -66,8 +63,7 @@ def read_corpus(
 
     def read(block: Block) -> tuple[int, np.ndarray]:
         thread = threading.get_ident()
-        tokens = tokenizer.split_block(block)
-        return thread, encode(tables[thread], tokens, keep_blank=False).ids.copy()
+        return thread, encode_block(tables[thread], tokenizer, block).copy()
 
     def keep(piece: tuple[int, np.ndarray]) -> None:
         pieces.append(piece)
@@ -96,7 +92,7 @@ def read_corpus(
     final = vocabulary.ids(seen)
     final[final == NOTHING] = UNK
     write({key: final[numbers] for key, numbers in renumber.items()})
-    return Corpus(vocabulary, ids)
+    return Corpus(vocabulary, tokenizer, ids)
 
 
 def _segmented(blocks: Iterable[Block]) -> Iterator[Block]:

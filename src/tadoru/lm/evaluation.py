@@ -2,19 +2,18 @@
 
 import math
 import warnings
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from tadoru.core.errors import TadoruWarning, require
-from tadoru.core.text import Block
 from tadoru.core.threads import pipe
-from tadoru.core.vocabulary import BOS, UNK
+from tadoru.core.vocabulary import UNK
 from tadoru.lm.protocol import Predictor
-from tadoru.lm.sentences import encode
-from tadoru.lm.source import Source
+from tadoru.lm.sentences import predicted
 
-_BLOCK = 1 << 18
+Piece = TypeVar("Piece")
 
 
 class Evaluation(NamedTuple):
@@ -27,21 +26,33 @@ class Evaluation(NamedTuple):
     log10: float  # of the whole text
 
 
-def evaluate(model: Predictor, source: Source, threads: int | None) -> Evaluation:
+def evaluate(
+    model: Predictor,
+    pieces: Iterable[Piece],
+    ids_of: Callable[[Piece], np.ndarray],
+    threads: int | None,
+) -> Evaluation:
+    """Evaluate on one text that comes in pieces, each of which `ids_of` makes into a stream."""
+    model.require_normalised("report perplexity")
     score = model.running_scorer()
 
-    def measure(block: Block) -> list[float]:
-        ids = encode(model.vocabulary, model.tokenizer.split_block(block), keep_blank=False).ids
+    def measure(piece: Piece) -> list[float]:
+        ids = ids_of(piece)
         log10, unknown = score(ids).log10, ids == UNK
-        sentences = np.count_nonzero(ids == BOS)
-        of_unknown, impossible = log10[unknown].sum(dtype=float), np.count_nonzero(log10 == -np.inf)
+        tokens = int(np.count_nonzero(predicted(ids)))
+        of_unknown, impossible = log10[unknown].sum(dtype=float), np.isneginf(log10).sum()
         log10[unknown] = 0
-        counts = len(ids) - sentences, np.count_nonzero(unknown), sentences, impossible
-        return [log10.sum(dtype=float), of_unknown, *counts]
+        return [
+            log10.sum(dtype=float),
+            of_unknown,
+            tokens,
+            unknown.sum(),
+            len(ids) - tokens,
+            impossible,
+        ]
 
     parts: list[list[float]] = []
-    blocks = source.blocks("Scoring", _BLOCK)
-    pipe(measure, blocks, parts.append, 1 if model.carries_state else threads)
+    pipe(measure, pieces, parts.append, 1 if model.carries_state else threads)
     of_known, of_unknown, *counts = map(math.fsum, zip(*parts, strict=True))
     tokens, unknown, sentences, impossible = map(int, counts)
     require(tokens, "the text has no words; give text with one sentence on each line")

@@ -1,13 +1,20 @@
 """Open a model file of any kind."""
 
-from tadoru.core.errors import TadoruError, require
-from tadoru.core.modelfile import damaged, is_model_file, read_model
+import pkgutil
+
+from tadoru.core.errors import require
+from tadoru.core.modelfile import Contents, checking, is_model_file, read_model
 from tadoru.core.output import FilePath
 from tadoru.core.text import check_inputs
 from tadoru.lm.model import Model
-from tadoru.lm.ngram.model import NgramModel
 
-_KINDS: dict[str, type[Model]] = {kind.kind: kind for kind in (NgramModel,)}
+# By name, so that a kind's code is imported only when one is opened.
+_KINDS = {
+    "ngram": "tadoru.lm.ngram.model:NgramModel",
+    "class": "tadoru.lm.classes.model:ClassModel",
+    "mixture": "tadoru.lm.mixture:Mixture",
+    "cache": "tadoru.lm.cache:CachedModel",
+}
 
 
 def load(
@@ -25,13 +32,16 @@ def load(
         return read_arpa(path, encoding, threads)
     contents = read_model(path, lazy)
     kind = str(contents.settings.get("kind"))
+    require(kind != "counts", f"{path} holds counts; make a model with `lm train --counts`")
     require(kind in _KINDS, f"{path} holds {kind!r}, not a language model that this tadoru knows")
-    try:
-        model = _KINDS[kind].restore(contents)
+    with checking(path):
+        model = restore(contents)
         if not lazy:
             model.verify()
-    except TadoruError as error:
-        raise damaged(path, str(error)) from None
-    except (ValueError, KeyError, TypeError, OverflowError) as error:
-        raise damaged(path, f"its contents do not fit together: {error}") from None
     return model
+
+
+def restore(contents: Contents) -> Model:
+    """The inverse of `Model.contents`."""
+    kind: type[Model] = pkgutil.resolve_name(_KINDS[contents.settings["kind"]])
+    return kind.restore(contents)

@@ -3,10 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from tadoru.core.arrays import group_sums
 from tadoru.core.errors import TadoruError, require
 from tadoru.core.modelfile import Contents, file_size, write_model
 from tadoru.core.output import FilePath, check_output, plain_suffix
@@ -14,15 +15,20 @@ from tadoru.core.text import Paths
 from tadoru.core.threads import pipe
 from tadoru.core.vocabulary import BOS, EOS, MARKERS, UNK, Vocabulary
 from tadoru.lm.evaluation import Evaluation, evaluate
+from tadoru.lm.logarithms import from_log10
 from tadoru.lm.prediction import Sampling, best_phrases, generator, sample_words
 from tadoru.lm.protocol import Predictor, State
-from tadoru.lm.sentences import encode, predicted, sum_lines
+from tadoru.lm.sentences import predicted
 from tadoru.lm.source import Source, batches
 from tadoru.lm.tokenizers import get_tokenizer
 from tadoru.lm.tokenizers.base import Tokenizer
 
+if TYPE_CHECKING:
+    from tadoru.lm.ngram.model import NgramModel
+
 MAX_PHRASE = 100
 _SCORING_BATCH = 2048
+_SCORING_BLOCK = 1 << 18
 
 
 class TokenScore(NamedTuple):
@@ -63,14 +69,12 @@ class Model(Predictor):
 
     def score_lines(self, tokens: bytes, bos: bool = True, eos: bool = True) -> np.ndarray:
         """As `score_many`, for lines that the tokenizer has already split."""
-        ids, line_ends = encode(self.vocabulary, tokens, bos, eos)
-        totals = np.empty(len(line_ends))
-        sum_lines(self.score_ids(ids).log10, line_ends, totals)
-        return totals
+        ids, line_ends = self.encode(tokens, bos, eos)
+        return group_sums(self.score_ids(ids).log10, np.concatenate([[0], line_ends]))
 
     def score_tokens(self, text: str, bos: bool = True, eos: bool = True) -> list[TokenScore]:
         """Each predicted token of a sentence, with its score."""
-        ids = encode(self.vocabulary, self.tokenizer.split_text(text), bos, eos).ids
+        ids = self.encode(self.tokenizer.split_text(text), bos, eos).ids
         words = (token for token in self.tokenizer.split(text) if token not in MARKERS[BOS:])
         columns = [column[predicted(ids)].tolist() for column in (ids, *self.score_ids(ids))]
         return [
@@ -87,7 +91,8 @@ class Model(Predictor):
         threads: int | None = None,
     ) -> Evaluation:
         """Perplexity and entropy on text files, or on `sentences`."""
-        return evaluate(self, Source(paths, sentences, encoding), threads)
+        blocks = Source(paths, sentences, encoding).blocks("Scoring", _SCORING_BLOCK)
+        return evaluate(self, blocks, self.encode_block, threads)
 
     def state(self, text: str = "", bos: bool = True) -> State:
         """The hashable state after the start of a sentence and `text`."""
@@ -101,7 +106,8 @@ class Model(Predictor):
     def distribution(self, context: str | State = "") -> np.ndarray:
         """The probability of each word of `vocabulary` after some text, or after a state."""
         state = self.state(context) if isinstance(context, str) else context
-        return np.exp(self.next_log10(state).astype(float) * np.log(10))
+        probabilities = from_log10(self.next_log10(state))
+        return probabilities if self.normalised else probabilities / probabilities.sum()
 
     def complete(
         self, text: str = "", k: int = 5, *, words: int = 1, partial: bool = False
@@ -116,7 +122,10 @@ class Model(Predictor):
         if partial and tokens and not text[-1].isspace():
             prefix = tokens.pop()
         phrases = best_phrases(self, self._state_after(tokens), prefix, k, words)
-        return [Completion(self.tokenizer.join(self._spell(p.words)), 10**p.log10) for p in phrases]
+        texts = (self.tokenizer.join(self._spell(phrase.words)) for phrase in phrases)
+        if prefix or not tokens:  # any space that is wanted has been typed
+            texts = (text.lstrip(" ") or text for text in texts)
+        return [Completion(text, 10**p.log10) for text, p in zip(texts, phrases, strict=True)]
 
     def generate(
         self,
@@ -144,10 +153,10 @@ class Model(Predictor):
         return self.tokenizer.after_space(tokens) if tokens and text[-1].isspace() else (tokens, "")
 
     def _state_after(self, tokens: list[str], bos: bool = True) -> State:
-        ids = encode(self.vocabulary, " ".join([*tokens, "\n"]).encode(), bos, eos=False).ids
+        ids = self.encode(" ".join([*tokens, "\n"]).encode(), bos, eos=False).ids
         state = self.start(bool(ids[0] == BOS))
-        for word in ids[1:].tolist():
-            state = self.start() if word in (BOS, EOS) else self.step(state, word)[1]
+        for word in ids[predicted(ids)].tolist():
+            state = self.step(state, word)[1]
         return state
 
     def _spell(self, words: Iterable[int]) -> list[str]:
@@ -172,24 +181,48 @@ class Model(Predictor):
             self.write_arpa(path, threads)
 
     def write_arpa(self, path: FilePath, threads: int | None) -> None:
-        raise TadoruError(f"ARPA cannot hold a {self.kind} model; save it as .tdr")
+        self.merged(threads).write_arpa(path, threads)
+
+    def merged(self, threads: int | None = None) -> "NgramModel":
+        """This model as one backoff table: itself, or for a mixture the nearest there is."""
+        raise TadoruError(
+            f"a {self.kind} model is not a table of n-grams, so it cannot be written as ARPA, "
+            "pruned or made compact; save it as it is, as .tdr"
+        )
+
+    def compact(self, threads: int | None = None) -> "NgramModel":
+        """The merged model with quantised values, in about 4 bytes for each n-gram."""
+        return self.merged(threads).compact(threads)
+
+    def pruned(
+        self,
+        threshold: float | None = None,
+        *,
+        max_size: int | str | None = None,
+        compact: bool = False,
+        threads: int | None = None,
+    ) -> "NgramModel":
+        """The merged model without the n-grams that matter least.
+
+        Those go whose loss would raise its perplexity by less than the fraction `threshold`, and
+        then as many as it takes for a .tdr file of `max_size` bytes, such as "20M".
+        """
+        merged = self.merged(threads)
+        return merged.pruned(threshold, max_size=max_size, compact=compact, threads=threads)
 
     def contents(self) -> Contents:
         """Everything that a model file holds."""
         settings, arrays = self.parts()
         return Contents(
             {"kind": self.kind, "tokenizer": self.tokenizer.name, **settings},
-            {"vocabulary": np.frombuffer(self.vocabulary.lines, np.uint8), **arrays},
+            {"vocabulary": self.vocabulary.as_array(), **arrays},
         )
 
     @classmethod
     def restore(cls, contents: Contents) -> Self:
         """The inverse of `contents`."""
-        lines = contents.arrays["vocabulary"].tobytes()
-        lines.decode()
-        return cls.from_parts(
-            Vocabulary(lines), get_tokenizer(contents.settings["tokenizer"]), contents
-        )
+        vocabulary = Vocabulary.from_array(contents.arrays["vocabulary"])
+        return cls.from_parts(vocabulary, get_tokenizer(contents.settings["tokenizer"]), contents)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.restore, (self.contents(),)
@@ -215,9 +248,12 @@ class Model(Predictor):
         """Read every stored index, and raise ValueError if a kernel could not safely follow it."""
 
 
-def check_model_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
+def check_model_output(path: FilePath, inputs: Iterable[FilePath] = (), arpa: bool = True) -> None:
+    """`arpa` says whether the model that is coming can be written as ARPA."""
     check_output(path, inputs)
-    require(
-        str(path).lower().endswith(".tdr") or plain_suffix(path) == ".arpa" or path == "-",
-        f"cannot tell which format to write from the name {path}; end it in .tdr, .arpa or .arpa.gz",
-    )
+    if not str(path).lower().endswith(".tdr"):
+        require(arpa, f"ARPA cannot hold this kind of model; end {path} in .tdr")
+        require(
+            plain_suffix(path) == ".arpa" or path == "-",
+            f"cannot tell the format to write from the name {path}; end it in .tdr or .arpa",
+        )

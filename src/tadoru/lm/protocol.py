@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tadoru.core.errors import require
+from tadoru.core.text import Block
 from tadoru.core.vocabulary import Vocabulary
+from tadoru.lm.sentences import Sentences, encode, encode_block
 from tadoru.lm.tokenizers.base import Tokenizer
 
 State = Hashable  # all that a model remembers of a history; equal states predict alike
@@ -20,6 +23,8 @@ class Scores(NamedTuple):
 class Predictor(ABC):
     vocabulary: Vocabulary
     tokenizer: Tokenizer
+    markers = True  # whether sentences start with <s> and end with </s>
+    normalised = True  # whether its scores are probabilities
     carries_state = False  # whether, in running text, one sentence bears on the next
 
     @abstractmethod
@@ -32,7 +37,7 @@ class Predictor(ABC):
 
     @abstractmethod
     def step(self, state: Any, word: int) -> tuple[float, Any]:
-        """The word's log10 probability, and the state after it."""
+        """The word's log10 probability, and the state after it: after </s>, the next sentence's."""
 
     @abstractmethod
     def next_log10(self, state: Any) -> np.ndarray:
@@ -41,3 +46,17 @@ class Predictor(ABC):
     def running_scorer(self) -> Callable[[np.ndarray], Scores]:
         """A function that scores the consecutive streams of one text."""
         return self.score_ids
+
+    def encode(self, tokens: bytes, bos: bool = True, eos: bool = True) -> Sentences:
+        """Lines that the tokenizer has split, blank ones too, as a stream of ids."""
+        return encode(self.vocabulary, tokens, bos and self.markers, eos and self.markers)
+
+    def encode_block(self, block: Block) -> np.ndarray:
+        return encode_block(self.vocabulary, self.tokenizer, block, self.markers)
+
+    def require_normalised(self, purpose: str) -> None:
+        require(
+            self.normalised,
+            f"a stupid-backoff model cannot {purpose}, because its scores are not probabilities; "
+            "train with another --smoothing",
+        )

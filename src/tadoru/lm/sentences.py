@@ -11,7 +11,9 @@ import numpy as np
 from tadoru.core.kernel import kernel
 from tadoru.core.lexicon import NOTHING, cut, look_up, padded
 from tadoru.core.machine import u
+from tadoru.core.text import Block
 from tadoru.core.vocabulary import BOS, EOS, UNK, GrowingVocabulary, Vocabulary
+from tadoru.lm.tokenizers.base import Tokenizer
 
 
 class Sentences(NamedTuple):
@@ -37,6 +39,16 @@ def encode(
     ids, line_ends = np.empty(3 * len(words), np.uint32), np.empty(len(words), np.uint32)
     size, lines = frame(text, cuts, words, (bos, eos, keep_blank), ids, line_ends)
     return Sentences(ids[:size], line_ends[:lines])
+
+
+def encode_block(
+    vocabulary: Vocabulary | GrowingVocabulary,
+    tokenizer: Tokenizer,
+    block: Block,
+    markers: bool = True,
+) -> np.ndarray:
+    """The sentences of some text as a stream. Blank lines are not sentences."""
+    return encode(vocabulary, tokenizer.split_block(block), markers, markers, keep_blank=False).ids
 
 
 def predicted(ids: np.ndarray) -> np.ndarray:
@@ -85,14 +97,3 @@ def frame(
             lines += 1
             inside = wrote_bos = wrote_eos = False
     return size, lines
-
-
-@kernel
-def sum_lines(log10: np.ndarray, line_ends: np.ndarray, totals: np.ndarray) -> None:
-    at = 0
-    for line in range(len(line_ends)):
-        total = 0.0
-        while at < line_ends[u(line)]:
-            total += log10[u(at)]
-            at += 1
-        totals[u(line)] = total

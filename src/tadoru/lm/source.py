@@ -1,8 +1,10 @@
 """Text from files or from an iterable of sentences, in blocks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple, cast
+
+import numpy as np
 
 from tadoru.core.errors import TadoruError, require
 from tadoru.core.text import BLOCK_SIZE, Block, Paths, check_inputs, display_name, read_blocks
@@ -29,6 +31,15 @@ class Source(NamedTuple):
         for path in paths:
             blocks = read_blocks(path, self.encoding, activity=activity, size=size)
             yield from _not_empty(blocks, display_name(path))
+
+    def stream(self, ids_of: Callable[[Block], np.ndarray], limit: int) -> np.ndarray:
+        """The ids of the text's first blocks, until there are `limit` of them or it ends."""
+        pieces: list[np.ndarray] = []
+        for block in self.blocks("Reading"):
+            pieces.append(ids_of(block))
+            if sum(map(len, pieces)) >= limit:
+                break
+        return np.concatenate(pieces)
 
 
 def batches(texts: Iterable[str], size: int = _BATCH) -> Iterator[list[str]]:

@@ -1,27 +1,35 @@
-"""From text to a model."""
+"""From text or counts to a model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from tadoru.core.errors import require, require_choice
 from tadoru.core.output import FilePath
-from tadoru.core.text import Paths
-from tadoru.lm.corpus import VocabularyRule, read_corpus, read_word_list
+from tadoru.core.text import Paths, check_inputs
+from tadoru.lm.counting import DEFAULT_ORDER, Material, SavedCounts, check_order, vocabulary_rule
 from tadoru.lm.model import Model
 from tadoru.lm.ngram.counts import count_corpus
-from tadoru.lm.ngram.model import NgramModel
-from tadoru.lm.ngram.smoothing import SMOOTHERS
-from tadoru.lm.ngram.smoothing.estimate import estimate
-from tadoru.lm.ngram.trie import MAX_ORDER
+from tadoru.lm.ngram.recipe import Recipe
+from tadoru.lm.ngram.smoothing.tuning import Settings, split_off
 from tadoru.lm.source import Source
-from tadoru.lm.tokenizers import get_tokenizer
+
+KINDS = ("ngram", "class")
 
 
 def train(
     paths: Paths | None = None,
     *,
     sentences: Iterable[str] | None = None,
-    order: int = 5,
+    counts: SavedCounts | None = None,
+    kind: str = "ngram",
+    order: int | None = None,
     smoothing: str = "kneser-ney",
+    heldout: Paths | None = None,
+    k: float | None = None,
+    discount: float | None = None,
+    weights: Sequence[float] | None = None,
+    cutoffs: Sequence[int] | None = None,
+    classes: int | FilePath | dict[str, str] | None = None,
+    markers: bool = True,
     tokenizer: str | None = None,
     vocab: FilePath | Iterable[str] | None = None,
     min_count: int = 1,
@@ -29,16 +37,29 @@ def train(
     encoding: str = "utf-8",
     threads: int | None = None,
 ) -> Model:
-    """Train on text files with one sentence on each line, or on `sentences`."""
-    require(1 <= order <= MAX_ORDER, f"--order must be 1 to {MAX_ORDER}, not {order}")
-    require_choice("smoothing", smoothing, SMOOTHERS)
-    splitter = get_tokenizer(tokenizer or "space")
-    words = None if vocab is None else read_word_list(vocab, encoding)
-    rule = VocabularyRule(words, min_count, max_vocab)
-    rule.check()
-    source = Source(paths, sentences, encoding)
-    corpus = read_corpus(source, splitter, rule, threads, check_spaces=tokenizer is None)
-    counts = count_corpus(corpus, splitter, order, threads)
+    """Train on text files with one sentence on each line, on `sentences`, or on `counts`.
+
+    The order is 5 for text, and otherwise the highest that the counts have. The options are those
+    of `tadoru lm train`.
+    """
+    require_choice("kind", kind, KINDS)
+    require(classes is None or kind == "class", "--classes is for --kind class")
+    check_order(order, 0)
+    if order == 0 or smoothing == "uniform":
+        order, smoothing = 1, "uniform"
+    tuning_text = None if heldout is None else Source(check_inputs(heldout), None, encoding)
+    recipe = Recipe(smoothing, Settings(k, discount, weights), cutoffs, markers, tuning_text)
+    recipe.check()
+    rule = vocabulary_rule(vocab, min_count, max_vocab, encoding)
+    material = Material(Source(paths, sentences, encoding), counts, tokenizer, rule, threads)
+    if kind == "class":
+        from tadoru.lm.classes.training import train_classes
+
+        return train_classes(material, classes, order or DEFAULT_ORDER, recipe)
+    if counts is not None:
+        return recipe.apply(material.summed_counts(order), None)
+    corpus = material.corpus()
+    split = split_off(corpus.ids)[0]
+    counted = count_corpus(corpus, order or DEFAULT_ORDER, threads)
     del corpus
-    trie = estimate(counts, SMOOTHERS[smoothing](counts))
-    return NgramModel(counts.vocabulary, splitter, trie, smoothing)
+    return recipe.apply(counted, split)

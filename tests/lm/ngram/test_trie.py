@@ -17,7 +17,7 @@ from tests.lm import reference
 def test_counts_equal_brute_force(lines, order):
     tokenizer = get_tokenizer("space")
     corpus = read_corpus(Source(sentences=lines), tokenizer, VocabularyRule(), 1)
-    counts = count_corpus(corpus, tokenizer, order, 1)
+    counts = count_corpus(corpus, order, 1)
     found = {
         tuple(counts.vocabulary[word] for word in gram): count
         for level, raw in enumerate(counts.raw)

@@ -16,9 +16,9 @@ from tadoru.core.output import FilePath
 from tadoru.core.text import Block, display_name, read_blocks
 from tadoru.core.threads import parallel_map, pipe
 from tadoru.core.vocabulary import BOS, EOS, UNK, Vocabulary
-from tadoru.lm.ngram.arpa_writer import TOKENIZER_NOTE
+from tadoru.lm.ngram.arpa_writer import NOTE
 from tadoru.lm.ngram.building import GramLists
-from tadoru.lm.ngram.model import NgramModel
+from tadoru.lm.ngram.model import Facts, NgramModel
 from tadoru.lm.ngram.trie import MAX_ORDER, Trie, grams_of, locate
 from tadoru.lm.tokenizers import get_tokenizer
 
@@ -39,7 +39,7 @@ class Rows(NamedTuple):
 
 def read_arpa(path: FilePath, encoding: str, threads: int | None) -> NgramModel:
     pieces = _split_at_headings(read_blocks(path, encoding, activity="Reading"))
-    tokenizer, sizes, heading = _read_header(pieces, display_name(path))
+    notes, sizes, heading = _read_header(pieces, display_name(path))
     sections = _Sections(pieces, heading, sizes)
     blocks = list(sections.blocks(1))
     words = [word for block in blocks for word in _unigram_words(block)]
@@ -60,7 +60,8 @@ def read_arpa(path: FilePath, encoding: str, threads: int | None) -> NgramModel:
     trie, rows = lists.build(len(vocabulary), threads)
     parallel_map(lambda k: _store(trie, k, rows[k], values[k]), range(trie.order)[::-1], threads)
     _fill_gaps(trie)
-    return NgramModel(vocabulary, get_tokenizer(tokenizer), trie, None)
+    facts = Facts(notes.get("smoothing"), notes.get("markers") != "none")
+    return NgramModel(vocabulary, get_tokenizer(notes.get("tokenizer", "verbatim")), trie, facts)
 
 
 def _split_at_headings(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -78,13 +79,14 @@ def _split_at_headings(blocks: Iterable[Block]) -> Iterator[Block]:
         yield Block(data[start:], name, line)
 
 
-def _read_header(pieces: Iterator[Block], name: str) -> tuple[str, list[int], Block]:
-    """The tokenizer, the number of n-grams of each order, and the heading that follows them."""
-    tokenizer, in_header = "verbatim", False
+def _read_header(pieces: Iterator[Block], name: str) -> tuple[dict[str, str], list[int], Block]:
+    """Our notes, the number of n-grams of each order, and the heading that follows them."""
+    in_header = False
+    notes: dict[str, str] = {}
     sizes: list[int] = []
     for piece in pieces:
         if sizes and piece.data.startswith(b"\\"):
-            return tokenizer, sizes, piece
+            return notes, sizes, piece
         if not sizes and piece.first_line > MAX_PROSE:
             break
         for number, line in enumerate(piece.data.split(b"\n"), piece.first_line):
@@ -94,8 +96,9 @@ def _read_header(pieces: Iterator[Block], name: str) -> tuple[str, list[int], Bl
                 sizes.append(int(match[2]))
             elif sizes and line.strip():
                 raise TadoruError(f"{name}, line {number}: expected 'ngram {len(sizes) + 1}=COUNT'")
-            elif line.startswith(TOKENIZER_NOTE.encode()):
-                tokenizer = line[len(TOKENIZER_NOTE) :].strip().decode(errors="replace")
+            elif line.startswith(NOTE.encode()):
+                key, _, note = line[len(NOTE) :].decode(errors="replace").partition(":")
+                notes[key] = note.strip()
             elif line.strip():
                 in_header = line.strip() == b"\\data\\"
     require(not sizes, f"{name} ends after its header; it is truncated, so copy it again")
@@ -113,13 +116,14 @@ class _Sections:
         self._expect(1)
 
     def blocks(self, n: int) -> Iterator[Block]:
-        for self._latest in self._pieces:
-            if self._latest.data.startswith(b"\\"):
+        for piece in self._pieces:
+            self._latest = piece
+            if piece.data.startswith(b"\\"):
                 return
-            yield self._latest
+            yield piece
         raise self._latest.error(
             len(self._latest.data) - 1,
-            f"the file ends among its {n}-grams, with no \\end\\; it is truncated, so copy it again",
+            f"the file ends in its {n}-grams with no \\end\\; it is truncated, so copy it again",
         )
 
     def finish(self, n: int, found: int) -> None:

@@ -13,19 +13,16 @@ from tadoru.core.output import FilePath, replacing_text
 from tadoru.core.threads import pipe, spans
 from tadoru.core.vocabulary import Vocabulary
 from tadoru.lm.ngram.trie import Trie, grams_of
-from tadoru.lm.tokenizers.base import Tokenizer
 
-TOKENIZER_NOTE = "# tadoru tokenizer: "  # KenLM allows comments before the data
+NOTE = "# tadoru "  # KenLM allows comments before the data
 
 _ROWS = 1 << 15
 _PLACES = 7
 
 
 def write_arpa(
-    path: FilePath, vocabulary: Vocabulary, tokenizer: Tokenizer, trie: Trie, threads: int | None
+    path: FilePath, vocabulary: Vocabulary, trie: Trie, notes: dict[str, str], threads: int | None
 ) -> None:
-    lengths = np.diff(vocabulary.lexicon.cuts[: len(vocabulary) + 1])
-
     def format_rows(level: int, span: tuple[int, int]) -> memoryview:
         grams = grams_of(trie, level, np.arange(*span))
         # KenLM refuses a probability above one.
@@ -33,13 +30,12 @@ def write_arpa(
         backoffs = _finite(
             trie.backoffs(level)[slice(*span)] if level + 1 < trie.order else log10[:0]
         )
-        out = np.empty(lengths.take(grams).sum() + 2 * MAX_WIDTH * len(grams), np.uint8)
+        out = np.empty(vocabulary.room_for(grams) + 2 * MAX_WIDTH * len(grams), np.uint8)
         advance(len(grams))
         return out[: _format(vocabulary.lexicon, grams, log10, backoffs, out)].data
 
     with replacing_text(path) as file, progress.task(f"Writing {path}", sum(trie.sizes)) as advance:
-        if tokenizer.name not in ("space", "verbatim"):
-            file.write(f"{TOKENIZER_NOTE}{tokenizer.name}\n".encode())
+        file.writelines(f"{NOTE}{key}: {note}\n".encode() for key, note in notes.items() if note)
         sizes = "".join(f"ngram {n}={size}\n" for n, size in enumerate(trie.sizes, 1))
         file.write(f"\\data\\\n{sizes}".encode())
         for level, size in enumerate(trie.sizes):

@@ -11,6 +11,7 @@ from tadoru.core.lexicon import NOTHING
 from tadoru.core.machine import i64, prefetch, u
 from tadoru.core.threads import over_spans, parallel_map
 from tadoru.core.vocabulary import EOS
+from tadoru.lm.ngram.editing import levels_with_suffixes
 from tadoru.lm.ngram.sorting import AHEAD, LAST, WORD_BITS, Sorted, sort_sequences
 from tadoru.lm.ngram.trie import (
     FIRST_CHILD,
@@ -20,7 +21,6 @@ from tadoru.lm.ngram.trie import (
     cell,
     empty_trie,
     grams_of,
-    suffix_rows,
     write_hints,
 )
 
@@ -85,9 +85,7 @@ class GramLists:
 def _missing_suffixes(trie: Trie, threads: int | None) -> list[list[np.ndarray]]:
     """For each level that lacks some, all the suffixes of the n-grams concerned."""
     missing = []
-    suffixes = np.empty(0, np.uint32)
-    for level in range(1, trie.order):
-        suffixes = suffix_rows(trie, level, suffixes, threads)
+    for level, suffixes in levels_with_suffixes(trie, threads):
         if len(grams := grams_of(trie, level, np.flatnonzero(suffixes == NOTHING))):
             missing.append([grams[:, -n:] for n in range(1, level + 1)])
     return missing

@@ -1,34 +1,91 @@
 """How often each n-gram occurs: the step before any smoothing."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tadoru.core.vocabulary import BOS, Vocabulary
+from tadoru.core.arrays import group_sums, spread
+from tadoru.core.errors import require
+from tadoru.core.lexicon import NOTHING
+from tadoru.core.output import FilePath
+from tadoru.core.vocabulary import BOS, EOS, Vocabulary
 from tadoru.lm.corpus import Corpus
 from tadoru.lm.ngram.building import trie_of_text
-from tadoru.lm.ngram.trie import Trie, suffix_rows
+from tadoru.lm.ngram.editing import select_rows
+from tadoru.lm.ngram.trie import Trie, grams_of, locate, suffix_rows
 from tadoru.lm.tokenizers.base import Tokenizer
 
 
 @dataclass(eq=False, repr=False)
 class Counts:
+    """`counts["the cat"]` is the count of one n-gram, given as tokens."""
+
     vocabulary: Vocabulary
     tokenizer: Tokenizer
     trie: Trie  # its probability and backoff cells are left for a smoother to fill
     raw: list[np.ndarray]  # for each level, the count of each row
     threads: int | None = None
-    _suffixes: list[np.ndarray] = field(default_factory=lambda: [np.empty(0, np.uint32)])
+    cut_off: bool = False  # whether rare n-grams have been left out
+    _suffixes: dict[int, np.ndarray] = field(default_factory=dict)
 
     @property
     def order(self) -> int:
         return self.trie.order
 
+    @property
+    def markers(self) -> bool:
+        """Whether the starts and ends of sentences were counted."""
+        return bool(self.raw[0][EOS])
+
+    @property
+    def outcomes(self) -> int:
+        """How many words a model of these counts can predict."""
+        return len(self.vocabulary) - 2 + self.markers
+
+    def __getitem__(self, ngram: str) -> int:
+        ids = self.vocabulary.ids("".join(f"{word}\n" for word in ngram.split()).encode())
+        require(1 <= len(ids) <= self.order, f"these counts hold 1 to {self.order} words at a time")
+        row = NOTHING if NOTHING in ids else locate(self.trie, ids[None])[0]
+        return 0 if row == NOTHING else int(self.raw[len(ids) - 1][row])
+
+    def items(self, n: int) -> Iterator[tuple[tuple[str, ...], int]]:
+        """Each n-gram of n words, with its count."""
+        grams, counts = self.listed(self._level(n))
+        words = list(self.vocabulary)
+        for gram, count in zip(grams, counts.tolist(), strict=True):
+            yield tuple(words[word] for word in gram), count
+
+    def counts_of_counts(self, n: int) -> dict[int, int]:
+        """For each count c, how many n-grams occur c times. <s> alone is not among them."""
+        raw = self.raw[self._level(n)]
+        counts, times = np.unique(np.delete(raw, BOS) if n == 1 else raw, return_counts=True)
+        return {c: t for c, t in zip(counts.tolist(), times.tolist(), strict=True) if c}
+
+    def save(self, path: FilePath) -> None:
+        """Write a .tdr file, or for any other name `words TAB count` lines."""
+        from tadoru.lm.ngram.count_files import save_counts
+
+        save_counts(self, path)
+
+    def __repr__(self) -> str:
+        return f"<Counts of {sum(self.trie.sizes):,} n-grams up to order {self.order}>"
+
+    def _level(self, n: int) -> int:
+        require(1 <= n <= self.order, f"these counts have orders 1 to {self.order}, not {n}")
+        return n - 1
+
+    def listed(self, level: int, rows: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+        """The word ids and counts of those n-grams in `rows` that occur."""
+        seen = np.flatnonzero(self.raw[level][rows]) + (rows.start or 0)
+        return grams_of(self.trie, level, seen), self.raw[level][seen]
+
     def suffixes(self, level: int) -> np.ndarray:
         """For each row of `level`, the row of the same n-gram without its first word."""
-        for k in range(len(self._suffixes), level + 1):
-            self._suffixes.append(suffix_rows(self.trie, k, self._suffixes[-1], self.threads))
-        return self._suffixes[level]
+        if level and level not in self._suffixes:
+            below = self.suffixes(level - 1)
+            self._suffixes[level] = suffix_rows(self.trie, level, below, self.threads)
+        return self._suffixes.get(level, np.empty(0, np.uint32))
 
     def sentence_initial(self, level: int) -> slice:
         """The rows of `level` that start with <s>."""
@@ -37,7 +94,34 @@ class Counts:
             start, stop = self.trie.bounds(k)[[start, stop]]
         return slice(start, stop)
 
+    def unlisted(self, level: int, start: int, stop: int) -> np.ndarray:
+        """How often each context, from row `start` to `stop`, had a successor that was cut off."""
+        if not self.cut_off:
+            return np.zeros(stop - start, np.int64)
+        listed = group_sums(self.raw[level], self.trie.bounds(level - 1)[start : stop + 1])
+        return (self.raw[level - 1][start:stop] - listed).astype(np.int64)
 
-def count_corpus(corpus: Corpus, tokenizer: Tokenizer, order: int, threads: int | None) -> Counts:
+    def selected(self, keep: list[np.ndarray]) -> "Counts":
+        """A copy with the rows where keep[level] is true, up to order len(keep)."""
+        raw = [self.raw[0] * keep[0], *(self.raw[k][keep[k]] for k in range(1, len(keep)))]
+        return replace(self, trie=select_rows(self.trie, keep, self.threads), raw=raw, _suffixes={})
+
+    def up_to(self, order: int) -> "Counts":
+        """A copy with a trie of its own, for a smoother to fill."""
+        require(order <= self.order, f"these counts go up to order {self.order}; lower --order")
+        copy = self.selected([np.ones(size, bool) for size in self.trie.sizes[:order]])
+        copy._suffixes = dict(self._suffixes)
+        return copy
+
+    def without_markers(self) -> "Counts":
+        keep = [~np.isin(self.trie.words(0), [BOS, EOS])]
+        for level in range(1, self.order):
+            keep.append(
+                spread(keep[-1], self.trie.bounds(level - 1)) & (self.trie.words(level) != EOS)
+            )
+        return self.selected(keep)
+
+
+def count_corpus(corpus: Corpus, order: int, threads: int | None) -> Counts:
     trie, raw = trie_of_text(corpus.ids, order, len(corpus.vocabulary), threads)
-    return Counts(corpus.vocabulary, tokenizer, trie, raw, threads)
+    return Counts(corpus.vocabulary, corpus.tokenizer, trie, raw, threads)

@@ -1,24 +1,35 @@
 """The n-gram model: a backoff table behind the model protocol."""
 
 import functools
+import math
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from tadoru.core.errors import TadoruError, require
 from tadoru.core.kernel import specialised
-from tadoru.core.modelfile import Contents
+from tadoru.core.modelfile import Contents, file_size
 from tadoru.core.output import FilePath
-from tadoru.core.vocabulary import BOS, Vocabulary
+from tadoru.core.sizes import parse_size
+from tadoru.core.vocabulary import BOS, EOS, Vocabulary
 from tadoru.lm.model import Model
 from tadoru.lm.ngram import query
-from tadoru.lm.ngram.arpa_writer import write_arpa
-from tadoru.lm.ngram.trie import Trie, restore_trie, verify_trie
+from tadoru.lm.ngram.layouts import Table
+from tadoru.lm.ngram.packed import PackedTrie, plan_packed, restore_packed
+from tadoru.lm.ngram.trie import LOG10, Trie, plain_bytes, restore_trie
 from tadoru.lm.protocol import Scores
 from tadoru.lm.tokenizers.base import Tokenizer
 
 _FOREIGN_STATE = "this state comes from another model; use model.state()"
+
+
+class Facts(NamedTuple):
+    """How a table was made."""
+
+    smoothing: str | None = None  # None if it was imported or merged
+    markers: bool = True
+    parameters: dict[str, Any] | None = None
 
 
 class NgramModel(Model):
@@ -27,11 +38,12 @@ class NgramModel(Model):
     kind = "ngram"
 
     def __init__(
-        self, vocabulary: Vocabulary, tokenizer: Tokenizer, trie: Trie, smoothing: str | None
+        self, vocabulary: Vocabulary, tokenizer: Tokenizer, trie: Table, facts: Facts
     ) -> None:
         self.vocabulary, self.tokenizer, self.trie = vocabulary, tokenizer, trie.frozen()
-        self.smoothing = smoothing  # None for an imported model
-        self.order = trie.order
+        self.facts, self.order, self.markers = facts, trie.order, facts.markers
+        self.normalised = facts.smoothing != "stupid-backoff"
+        self.is_compact = isinstance(trie, PackedTrie)
         self._lexicon = vocabulary.lexicon
         self._takes_ascii = tokenizer.name in ("space", "verbatim")
 
@@ -40,7 +52,7 @@ class NgramModel(Model):
             tokens = text.encode()
         else:
             tokens = self.tokenizer.split_text(text)
-        if len(tokens) > query.SHORT_LINE:
+        if len(tokens) > query.SHORT_LINE or not self.markers:
             return super().score(text, bos, eos)
         return self._score_line(self._lexicon, self.trie, tokens, bos, eos)
 
@@ -54,13 +66,15 @@ class NgramModel(Model):
         return scores
 
     def start(self, bos: bool = True) -> bytes:
-        return BOS.to_bytes(4, "little") * (bos and self.order > 1)
+        return BOS.to_bytes(4, "little") * (bos and self.markers and self.order > 1)
 
     def step(self, state: bytes, word: int) -> tuple[float, bytes]:
         gram = state + word.to_bytes(4, "little")
         log10, length = self._score_last(self.trie, gram)
         if not length:
             raise TadoruError(_FOREIGN_STATE)
+        if word == EOS:
+            return log10, self.start()
         return log10, gram[len(gram) - 4 * (length - (length == self.order)) :]
 
     @functools.cached_property
@@ -69,10 +83,8 @@ class NgramModel(Model):
 
     def next_log10(self, state: bytes) -> np.ndarray:
         context = np.frombuffer(state, np.uint32).copy()
-        require(
-            len(context) < self.order and context.max(initial=0) < len(self.vocabulary),
-            _FOREIGN_STATE,
-        )
+        known = len(context) < self.order and context.max(initial=0) < len(self.vocabulary)
+        require(known, _FOREIGN_STATE)
         log10 = np.empty_like(self._unigrams)
         query.all_next(self.trie, context, self._unigrams, log10)
         log10[BOS] = -np.inf
@@ -80,23 +92,96 @@ class NgramModel(Model):
 
     @functools.cached_property
     def _unigrams(self) -> np.ndarray:
-        return self.trie.log10(0).copy()
+        if isinstance(self.trie, Trie):
+            return self.trie.log10(0).copy()
+        from tadoru.lm.ngram.packing import column
+
+        return column(self.trie, 0, LOG10).astype(np.float32)
+
+    def plain_trie(self, threads: int | None = None) -> Trie:
+        """The table in the layout that can be edited and listed."""
+        if isinstance(self.trie, Trie):
+            return self.trie
+        from tadoru.lm.ngram.packing import unpack
+
+        return unpack(self.trie, threads).frozen()
+
+    def merged(self, threads: int | None = None) -> "NgramModel":
+        return self
+
+    def compact(self, threads: int | None = None) -> "NgramModel":
+        from tadoru.lm.ngram.packing import pack
+
+        return self if self.is_compact else self._with(pack(self.plain_trie(), threads))
+
+    def pruned(
+        self,
+        threshold: float | None = None,
+        *,
+        max_size: int | str | None = None,
+        compact: bool = False,
+        threads: int | None = None,
+    ) -> "NgramModel":
+        from tadoru.lm.ngram.pruning import prune
+
+        require((threshold, max_size) != (None, None), "give a threshold or max_size to prune to")
+        require(0 <= (threshold or 0) < math.inf, "--prune must be 0 or more, such as 1e-7")
+        self.require_normalised("be pruned by entropy")
+        compact = compact or self.is_compact
+        fits = None if max_size is None else self._size_test(parse_size(max_size), compact)
+        model = self._with(prune(self.plain_trie(threads), threshold, fits, threads))
+        return model.compact(threads) if compact else model
+
+    def _size_test(self, limit: int, compact: bool) -> Callable[[list[int]], bool]:
+        """Whether a .tdr file with this many n-grams of each order is within the limit."""
+        rest = file_size(self.contents()) - sum(array.nbytes for array in self.trie[:-1])
+        room = limit - rest - 512  # for the header to list other arrays
+
+        def fits(sizes: list[int]) -> bool:
+            return (
+                np.dot(plan_packed(sizes)[1], [1, 4, 4]) if compact else plain_bytes(sizes)
+            ) <= room
+
+        return fits
+
+    def _with(self, trie: Table) -> "NgramModel":
+        return NgramModel(self.vocabulary, self.tokenizer, trie, self.facts)
 
     def write_arpa(self, path: FilePath, threads: int | None) -> None:
-        write_arpa(path, self.vocabulary, self.tokenizer, self.trie, threads)
+        from tadoru.lm.ngram.arpa_writer import write_arpa
+
+        # Only what changes the scores is worth a note that other toolkits have to skip.
+        notes = {
+            "tokenizer": "" if self._takes_ascii else self.tokenizer.name,
+            "smoothing": "" if self.normalised else str(self.facts.smoothing),
+            "markers": "" if self.markers else "none",
+        }
+        write_arpa(path, self.vocabulary, self.plain_trie(threads), notes, threads)
 
     def details(self) -> dict[str, Any]:
-        return {"order": self.order, "smoothing": self.smoothing, "ngrams": self.trie.sizes}
+        return {
+            "order": 0 if self.facts.smoothing == "uniform" else self.order,
+            "smoothing": self.facts.smoothing,
+            **(self.facts.parameters or {}),
+            "ngrams": self.trie.sizes,
+            "compact": self.is_compact,
+        }
 
     def parts(self) -> Contents:
-        settings = {"smoothing": self.smoothing, "sizes": self.trie.sizes}
-        return Contents(settings, {"cells": self.trie.cells, "hints": self.trie.hints})
+        arrays = self.trie._asdict()
+        del arrays["levels"]
+        return Contents({**self.facts._asdict(), "sizes": self.trie.sizes}, arrays)
 
     @classmethod
     def from_parts(cls, vocabulary: Vocabulary, tokenizer: Tokenizer, parts: Contents) -> Self:
         settings, arrays = parts
-        trie = restore_trie(arrays["cells"], arrays["hints"], settings["sizes"], len(vocabulary))
-        return cls(vocabulary, tokenizer, trie, settings["smoothing"])
+        restore = restore_packed if "bits" in arrays else restore_trie
+        facts = Facts(
+            settings["smoothing"], settings["markers"], dict(settings["parameters"] or {})
+        )
+        return cls(
+            vocabulary, tokenizer, restore(arrays, settings["sizes"], len(vocabulary)), facts
+        )
 
     def verify(self) -> None:
-        verify_trie(self.trie)
+        self.trie.verify()

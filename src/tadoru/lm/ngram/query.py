@@ -1,4 +1,4 @@
-"""The backoff rule:  log p(w | h) = the row for hw if there is one, else b(h) + log p(w | h[1:])."""
+"""The backoff rule: log p(w | h) is in the row for hw, or else is b(h) + log p(w | h[1:])."""
 
 import numpy as np
 
@@ -6,11 +6,8 @@ from tadoru.core.kernel import kernel
 from tadoru.core.lexicon import NOTHING, PADDING, Lexicon, find_separators, look_up
 from tadoru.core.machine import i64, select, stack_array, u
 from tadoru.core.vocabulary import BOS
-from tadoru.lm.ngram.trie import (
-    BATCH,
-    MAX_ORDER,
-    SIZE,
-    Trie,
+from tadoru.lm.ngram.layouts import (
+    Table,
     backoff_at,
     fetch_row,
     find_batch,
@@ -18,6 +15,7 @@ from tadoru.lm.ngram.trie import (
     log10_at,
     word_at,
 )
+from tadoru.lm.ngram.trie import BATCH, MAX_ORDER, SIZE
 from tadoru.lm.sentences import frame
 
 SHORT_LINE = 4096  # bytes that `score_line` takes
@@ -27,7 +25,7 @@ _WINDOW_ROOM = BATCH + 1
 
 
 @kernel
-def _score_window(trie: Trie, ids: np.ndarray, log10: np.ndarray, orders: np.ndarray) -> None:
+def _score_window(trie: Table, ids: np.ndarray, log10: np.ndarray, orders: np.ndarray) -> None:
     """Score at most BATCH ids one level at a time, so that their look-ups overlap."""
     size, top = len(ids), len(trie.levels) - 1
     # The n-grams found in the latest level: where each ends, and its row.
@@ -61,7 +59,7 @@ def _score_window(trie: Trie, ids: np.ndarray, log10: np.ndarray, orders: np.nda
 
 
 @kernel
-def score_ids(trie: Trie, ids: np.ndarray, log10: np.ndarray, orders: np.ndarray) -> float:
+def score_ids(trie: Table, ids: np.ndarray, log10: np.ndarray, orders: np.ndarray) -> float:
     """Write each id's log10 probability and the length of its longest n-gram; return the sum."""
     scores, lengths = stack_array(np.float32, BATCH), stack_array(np.uint8, BATCH)
     total, done = 0.0, 0
@@ -79,8 +77,8 @@ def score_ids(trie: Trie, ids: np.ndarray, log10: np.ndarray, orders: np.ndarray
 
 
 @kernel
-def score_line(lexicon: Lexicon, trie: Trie, tokens: bytes, bos: bool, eos: bool) -> float:
-    """From a short line's bytes to its score in one call, since each call costs as much as a word."""
+def score_line(lexicon: Lexicon, trie: Table, tokens: bytes, bos: bool, eos: bool) -> float:
+    """From a short line's bytes to its score in one call: each call costs as much as five words."""
     text, cuts = stack_array(np.uint8, _ROOM), stack_array(np.int32, _ROOM)
     words, ids = stack_array(np.uint32, _ROOM), stack_array(np.uint32, _ID_ROOM)
     for i in range(len(tokens)):
@@ -94,7 +92,7 @@ def score_line(lexicon: Lexicon, trie: Trie, tokens: bytes, bos: bool, eos: bool
 
 
 @kernel
-def score_last(trie: Trie, gram: bytes) -> tuple[float, int]:
+def score_last(trie: Table, gram: bytes) -> tuple[float, int]:
     """The log10 probability and matched length of the last of these packed uint32 ids.
 
     The length is 0 if they are not ids of this model.
@@ -112,7 +110,7 @@ def score_last(trie: Trie, gram: bytes) -> tuple[float, int]:
 
 
 @kernel
-def all_next(trie: Trie, context: np.ndarray, unigrams: np.ndarray, log10: np.ndarray) -> None:
+def all_next(trie: Table, context: np.ndarray, unigrams: np.ndarray, log10: np.ndarray) -> None:
     """Write log10 p(w | context) for every word. The context is shorter than the order."""
     rows = stack_array(np.uint32, MAX_ORDER)  # rows[k]: the row of the last k + 1 words
     known, weight = 0, 0.0

@@ -13,7 +13,7 @@ hint at that place says how far away the first word with this home or a later on
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +65,14 @@ class Trie(NamedTuple):
     def frozen(self) -> "Trie":
         return Trie(*map(frozen, self))
 
+    def verify(self) -> None:
+        """Check every stored number that kernels use as an index. They clamp hints themselves."""
+        for level, size in enumerate(self.sizes):
+            sound = all(over_spans(functools.partial(_is_sound, self, level), size, None))
+            if level + 1 < self.order:
+                sound &= self.bounds(level)[[0, -1]].tolist() == [0, self.sizes[level + 1]]
+            require(sound, "an n-gram points outside the model")
+
     def _column(self, level: int, column: int) -> np.ndarray:
         start, width, _, size = self.levels[level]
         return self.cells[start : start + (size + 1) * width].reshape(-1, width)[:, column]
@@ -73,7 +81,8 @@ class Trie(NamedTuple):
 def plan_levels(sizes: Sequence[int]) -> np.ndarray:
     """Where each level starts. A last line gives the total numbers of cells and hints."""
     require(1 <= len(sizes) <= MAX_ORDER, f"the order must be 1 to {MAX_ORDER}")
-    require(max(sizes) < NOTHING, "one order has more n-grams than the limit of 4 billion")
+    within = all(0 <= size < NOTHING for size in sizes)
+    require(within, "one order has more n-grams than the limit of 4 billion")
     levels = np.zeros((len(sizes) + 1, 4), np.int64)
     levels[:-1, SIZE] = sizes
     levels[:-1, WIDTH] = [4] * (len(sizes) - 1) + [2]
@@ -93,21 +102,17 @@ def empty_trie(sizes: Sequence[int]) -> Trie:
     return trie
 
 
-def restore_trie(cells: np.ndarray, hints: np.ndarray, sizes: list[int], words: int) -> Trie:
-    levels = plan_levels(sizes)
+def plain_bytes(sizes: Sequence[int]) -> int:
+    totals = plan_levels(sizes)[-1]
+    return int(4 * totals[CELL_START] + 2 * totals[HINT_START])
+
+
+def restore_trie(arrays: Mapping[str, np.ndarray], sizes: list[int], words: int) -> Trie:
+    levels, cells, hints = plan_levels(sizes), arrays["cells"], arrays["hints"]
     found = (cells.dtype, cells.shape, hints.dtype, hints.shape, sizes[0])
     wanted = (np.uint32, (levels[-1, CELL_START],), np.int16, (levels[-1, HINT_START],), words)
-    require(min(sizes) >= 0 and found == wanted, "its arrays do not match its header")
+    require(found == wanted, "its arrays do not match its header")
     return Trie(cells, hints, levels[:-1])
-
-
-def verify_trie(trie: Trie) -> None:
-    """Check every stored number that kernels use as an index. They clamp hints themselves."""
-    for level, size in enumerate(trie.sizes):
-        sound = all(over_spans(functools.partial(_is_sound, trie, level), size, None))
-        if level + 1 < trie.order:
-            sound &= trie.bounds(level)[[0, -1]].tolist() == [0, trie.sizes[level + 1]]
-        require(sound, "an n-gram points outside the model")
 
 
 @inline
@@ -269,13 +274,13 @@ def locate(trie: Trie, grams: np.ndarray) -> np.ndarray:
 
 
 def suffix_rows(trie: Trie, level: int, below: np.ndarray, threads: int | None) -> np.ndarray:
-    """For each n-gram in `level`, the row of its last n - 1 words. `below` is this for level - 1."""
+    """For each n-gram in `level`, the row of its last n - 1 words, given these for level - 1."""
     if level == 1:
         return trie.words(1).copy()
     rows = np.empty(trie.sizes[level], np.uint32)
 
     def link(start: int, stop: int) -> None:
-        bounds = trie.bounds(level - 1)[start : stop + 1].copy()
+        bounds = trie.bounds(level - 1)[start : stop + 1]
         span = slice(bounds[0], bounds[-1])
         contexts = spread(below[start:stop], bounds)
         rows[span] = find_rows(trie, level - 1, contexts, trie.words(level)[span])

@@ -69,9 +69,9 @@ def _simplify(text: np.ndarray, out: np.ndarray) -> int:
         value, read, written = byte, 1, 1
         if byte >= 0xC2 or byte == ord("-"):
             three = _bytes_at(text, at, 3)
-            if three == _OPEN_DOUBLE or three == _CLOSE_DOUBLE:
+            if three in (_OPEN_DOUBLE, _CLOSE_DOUBLE):
                 value, read = ord('"'), 3
-            elif three == _OPEN_SINGLE or three == _CLOSE_SINGLE:
+            elif three in (_OPEN_SINGLE, _CLOSE_SINGLE):
                 value, read = ord("'"), 3
             elif three == _DASH:
                 value, read, written = _SPACED_DASH, 3, 5

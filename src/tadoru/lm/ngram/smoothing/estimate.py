@@ -1,4 +1,4 @@
-"""The one estimator. A smoother only chooses a Rule for each level.
+"""The one estimator. A smoother only chooses the counts and a Rule for each level.
 
 In a context seen N times, with T different successors, a word seen c times has its own share
 
@@ -10,52 +10,73 @@ Below the unigrams lies the uniform distribution.
 """
 
 import functools
-import math
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tadoru.core import progress
-from tadoru.core.kernel import kernel
-from tadoru.core.machine import u
+from tadoru.core.kernel import inline, kernel
+from tadoru.core.machine import bit_length, select, u
 from tadoru.core.threads import over_spans
-from tadoru.core.vocabulary import BOS
+from tadoru.core.vocabulary import BOS, EOS
+from tadoru.lm.logarithms import to_log10
 from tadoru.lm.ngram.counts import Counts
+from tadoru.lm.ngram.editing import MAX_WEIGHT, select_rows
 from tadoru.lm.ngram.trie import CONTEXTS, Trie
 
 
 class Rule(NamedTuple):
     discounts: np.ndarray = np.zeros(1)  # by count; the last serves for all larger counts
+    trust: np.ndarray = np.ones(1)  # by the bit length of N; likewise
+    per_type: float = 0.0
+    per_context: float = 0.0
+    backs_off: bool = False
+    reserve: float = 0.0  # the count set aside in a context that would leave nothing over
 
 
 class Plan(NamedTuple):
-    """What a smoother returns, each list by level."""
+    """What a smoother returns."""
 
     counts: list[np.ndarray]
     rules: list[Rule]
+    parameters: Mapping[str, Any] = {}  # for `lm info`
+    finish: Callable[[Trie], None] | None = None
 
 
-def estimate(counts: Counts, plan: Plan) -> Trie:
-    """Fill in the log10 probabilities and backoff weights of `counts.trie`."""
+class Contexts(NamedTuple):
+    """A run of whole contexts. This is all that smoothing them needs."""
+
+    bounds: np.ndarray  # of each context's rows
+    unlisted: np.ndarray  # for each context, its successors that the counts do not list
+    counts: np.ndarray  # for each row; negated if the row is to be dropped
+    lower: np.ndarray  # for each row, the word's probability in the shorter context
+
+
+def estimate(counts: Counts, plan: Plan, cutoffs: list[int] | None = None) -> Trie:
+    """Fill in the log10 probabilities and backoff weights of `counts.trie`.
+
+    An n-gram seen at most cutoffs[level] times is dropped, and its count goes to backing off.
+    """
     trie = counts.trie
-    uniform = np.full(trie.sizes[0], 1 / (trie.sizes[0] - 1), np.float32)
-    unigrams = plan.counts[0].copy()
-    uniform[BOS] = unigrams[BOS] = 0  # <s> is never predicted
-    lower, _ = _smooth(plan.rules[0], np.array([0, len(uniform)], np.uint32), unigrams, uniform)
-    trie.log10(0)[:] = _log10(lower)
+    lower = _unigrams(counts, plan)
+    trie.log10(0)[:] = to_log10(lower)
     trie.log10(0)[BOS] = 0
 
     def fill(level: int, lower: np.ndarray, own: np.ndarray, start: int, stop: int) -> None:
         bounds = trie.bounds(level - 1)[start : stop + 1]
         rows = slice(bounds[0], bounds[-1])
+        seen = plan.counts[level][rows].astype(np.int64)
+        if cutoffs:
+            seen[counts.raw[level][rows] <= cutoffs[level]] *= -1
         shorter = lower.take(counts.suffixes(level)[rows], mode="clip")
-        probabilities, weights = _smooth(
-            plan.rules[level], bounds - bounds[0], plan.counts[level][rows], shorter
-        )
+        unlisted = counts.unlisted(level, start, stop)
+        contexts = Contexts(bounds - bounds[0], unlisted, seen, shorter)
+        probabilities, weights = _smooth(plan.rules[level], contexts)
         if len(own):
             own[rows] = probabilities
-        trie.log10(level)[rows] = _log10(probabilities)
-        trie.backoffs(level - 1)[start:stop] = _log10(weights)
+        trie.log10(level)[rows] = to_log10(probabilities)
+        trie.backoffs(level - 1)[start:stop] = to_log10(weights)
         advance(len(probabilities))
 
     with progress.task("Smoothing", sum(trie.sizes[1:])) as advance:
@@ -65,41 +86,61 @@ def estimate(counts: Counts, plan: Plan) -> Trie:
             work = functools.partial(fill, level, lower, own)
             over_spans(work, trie.sizes[level - 1], counts.threads, CONTEXTS // 4)
             lower = own
+    if plan.finish:
+        plan.finish(trie)
+    if cutoffs:
+        keep = [raw > cutoff for raw, cutoff in zip(counts.raw, cutoffs, strict=True)]
+        return select_rows(trie, keep, counts.threads)
     return trie
 
 
-def _log10(values: np.ndarray) -> np.ndarray:
-    with np.errstate(divide="ignore"):
-        return np.log(values) * np.float32(1 / math.log(10))  # NumPy vectorises only this base
+def _unigrams(counts: Counts, plan: Plan) -> np.ndarray:
+    uniform = np.full(len(counts.vocabulary), 1 / counts.outcomes, np.float32)
+    seen = plan.counts[0].astype(np.int64)
+    never = [BOS] if counts.markers else [BOS, EOS]
+    uniform[never] = seen[never] = 0
+    everything = Contexts(np.array([0, len(seen)], np.uint32), np.zeros(1, np.int64), seen, uniform)
+    return _smooth(plan.rules[0], everything)[0]
 
 
-def _smooth(
-    rule: Rule, bounds: np.ndarray, counts: np.ndarray, lower: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The probability of each row and the backoff weight of each context, for whole contexts."""
-    probabilities, weights = np.empty_like(lower), np.empty(len(bounds) - 1, np.float32)
-    _share_out(rule, bounds, counts.astype(np.int64), lower, probabilities, weights)
+def _smooth(rule: Rule, contexts: Contexts) -> tuple[np.ndarray, np.ndarray]:
+    """The probability of each row and the backoff weight of each context."""
+    probabilities = np.empty_like(contexts.lower)
+    weights = np.empty(len(contexts.unlisted), np.float32)
+    _share_out(rule, contexts, probabilities, weights)
     return probabilities, weights
+
+
+@inline
+def _discounted(rule: Rule, count: int) -> float:
+    count = max(count, 0)
+    return count - rule.discounts[u(min(count, len(rule.discounts) - 1))]
 
 
 @kernel
 def _share_out(
-    rule: Rule,
-    bounds: np.ndarray,
-    counts: np.ndarray,
-    lower: np.ndarray,
-    probabilities: np.ndarray,
-    weights: np.ndarray,
+    rule: Rule, contexts: Contexts, probabilities: np.ndarray, weights: np.ndarray
 ) -> None:
-    last = len(rule.discounts) - 1
+    bounds, unlisted, counts, lower = contexts
     for context in range(len(weights)):
         rows = range(bounds[u(context)], bounds[u(context + 1)])
-        total, spare = 0, 0.0
+        total, types, held, covered = unlisted[u(context)], 0, 0.0, 0.0
         for row in rows:
-            total += counts[row]
-            spare += rule.discounts[u(min(counts[row], last))]
-        scale = 1 / max(total, 1)
-        weights[u(context)] = weight = spare * scale if total else 1.0
+            total += abs(counts[row])
+            types += counts[row] != 0
+            held += _discounted(rule, counts[row])
+            covered += select(counts[row] > 0, lower[row], np.float32(0))
+        trust = rule.trust[u(min(bit_length(total), len(rule.trust) - 1))]
+        held *= trust
+        whole = total + rule.per_type * types + rule.per_context
+        if whole - held < 1e-6 * rule.reserve:
+            whole = held + rule.reserve
+        weight = shared = (whole - held) / whole if held else 1.0
+        # Where the seen words cover nearly all of the shorter context, they must share the rest.
+        if rule.backs_off and held and weight < MAX_WEIGHT * (1 - covered):
+            weight, shared = weight / (1 - covered), 0.0
+        weights[u(context)] = weight
+        scale = trust / whole if held else 0.0
         for row in rows:
-            own = (counts[row] - rule.discounts[u(min(counts[row], last))]) * scale
-            probabilities[row] = own + weight * lower[row]
+            from_lower = select(counts[row] > 0, shared, weight) * lower[row]
+            probabilities[row] = scale * _discounted(rule, counts[row]) + from_lower

@@ -1,0 +1,1 @@
+"""Class models: p(word | class) times p(class | the classes before)."""

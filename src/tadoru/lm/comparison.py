@@ -1,0 +1,95 @@
+"""Try several smoothers and orders on one set of counts."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tadoru.core import progress
+from tadoru.core.errors import require
+from tadoru.core.output import FilePath
+from tadoru.core.text import Paths, check_inputs
+from tadoru.core.vocabulary import BOS
+from tadoru.lm.corpus import Corpus
+from tadoru.lm.counting import Material, check_order, vocabulary_rule
+from tadoru.lm.evaluation import evaluate
+from tadoru.lm.model import Model
+from tadoru.lm.ngram.counts import count_corpus
+from tadoru.lm.ngram.recipe import Recipe
+from tadoru.lm.ngram.smoothing import SMOOTHERS
+from tadoru.lm.ngram.smoothing.tuning import split_off
+from tadoru.lm.sentences import encode_block
+from tadoru.lm.source import Source
+
+_PIECE = 1 << 18
+
+
+class Trial(NamedTuple):
+    smoothing: str
+    order: int
+    perplexity: float  # on the held-out text
+    training_perplexity: float
+    ngrams: int
+    bytes: int
+
+
+def compare(
+    paths: Paths | None = None,
+    *,
+    sentences: Iterable[str] | None = None,
+    heldout: Paths | None = None,
+    orders: Sequence[int] = (1, 2, 3, 4, 5),
+    smoothing: Sequence[str] | None = None,
+    tokenizer: str | None = None,
+    vocab: FilePath | Iterable[str] | None = None,
+    min_count: int = 1,
+    max_vocab: int | None = None,
+    encoding: str = "utf-8",
+    threads: int | None = None,
+) -> list[Trial]:
+    """Count once, then measure each smoother at each order.
+
+    Without `heldout`, part of the text is set aside for it. Free parameters are always tuned on
+    the training text, so that the held-out text favours no smoother.
+    """
+    names = [smoothing] if isinstance(smoothing, str) else smoothing
+    names = names or [name for name in SMOOTHERS if name not in ("stupid-backoff", "uniform")]
+    require("stupid-backoff" not in names, "stupid-backoff has no perplexity to compare; omit it")
+    require(orders, "give at least one order to compare")
+    for name in names:
+        Recipe(name).check()
+    for order in orders:
+        check_order(order, 0)
+    source = None if heldout is None else Source(check_inputs(heldout), None, encoding)
+    rule = vocabulary_rule(vocab, min_count, max_vocab, encoding)
+    corpus = Material(Source(paths, sentences, encoding), None, tokenizer, rule, threads).corpus()
+    corpus, held_out = _held_out(corpus, source)
+    split, counts = split_off(corpus.ids)[0], count_corpus(corpus, max(*orders, 1), threads)
+
+    def perplexity(model: Model, ids: np.ndarray) -> float:
+        starts = np.flatnonzero(ids == BOS)
+        cuts = starts[np.unique(starts // _PIECE, return_index=True)[1]]
+        return evaluate(model, np.split(ids, cuts[1:]), lambda piece: piece, threads).perplexity
+
+    trials = []
+    with progress.task("Comparing", len(orders) * len(names)) as advance:
+        for order in sorted(set(orders)):
+            cut = counts if order == counts.order else counts.up_to(max(order, 1))
+            for name in names if order else ["uniform"]:
+                model = Recipe(name).apply(cut, split)
+                measured = perplexity(model, held_out), perplexity(model, corpus.ids)
+                trials.append(
+                    Trial(name, order, *measured, sum(cut.trie.sizes), model.info()["bytes"])
+                )
+                advance(1)
+    return trials
+
+
+def _held_out(corpus: Corpus, source: Source | None) -> tuple[Corpus, np.ndarray]:
+    """The text to train on, and the text to judge by."""
+    if source:
+        blocks = source.blocks("Reading")
+        return corpus, np.concatenate([encode_block(*corpus[:2], block) for block in blocks])
+    held_out, stretches = split_off(corpus.ids)
+    require(len(held_out), "the text is too short to set any aside; give --heldout")
+    return corpus._replace(ids=np.delete(corpus.ids, np.r_[*stretches])), held_out

@@ -1,0 +1,146 @@
+"""Counts on disk: a .tdr file, or `words TAB count` lines as SRILM and Web 1T have them."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from tadoru.core import progress
+from tadoru.core.errors import require
+from tadoru.core.kernel import kernel
+from tadoru.core.lexicon import NOTHING, Lexicon, cut, padded, write_words
+from tadoru.core.machine import u
+from tadoru.core.modelfile import Contents, checking, is_model_file, read_model, write_model
+from tadoru.core.numerals import MAX_WIDTH, parse_number, write_integer
+from tadoru.core.output import FilePath, check_output, replacing_text
+from tadoru.core.text import Block, check_inputs
+from tadoru.core.threads import pipe, spans
+from tadoru.core.vocabulary import GrowingVocabulary, Vocabulary
+from tadoru.lm.ngram.counts import Counts
+from tadoru.lm.ngram.trie import MAX_ORDER, restore_trie
+from tadoru.lm.source import Source
+from tadoru.lm.tokenizers import get_tokenizer
+from tadoru.lm.tokenizers.base import Tokenizer
+
+MAX_COUNT = 10**15
+
+_ROWS = 1 << 15
+
+
+class Listing(NamedTuple):
+    """N-grams in any order, perhaps repeated, with their counts. Each list is by level."""
+
+    vocabulary: Vocabulary
+    grams: list[np.ndarray]
+    counts: list[np.ndarray]
+
+
+def save_counts(counts: Counts, path: FilePath) -> None:
+    check_output(path)
+    if not str(path).lower().endswith(".tdr"):
+        return _write_text(counts, path)
+    settings = {"tokenizer": counts.tokenizer.name, "sizes": counts.trie.sizes}
+    arrays = {
+        "vocabulary": counts.vocabulary.as_array(),
+        "cells": counts.trie.cells,
+        "hints": counts.trie.hints,
+        **{f"counts.{n}": raw for n, raw in enumerate(counts.raw, 1)},
+    }
+    write_model(path, Contents({"kind": "counts", "cut_off": counts.cut_off, **settings}, arrays))
+
+
+def read_counts(path: FilePath, encoding: str, threads: int | None) -> Counts | Listing:
+    check_inputs(path)
+    if not is_model_file(path) and not str(path).lower().endswith(".tdr"):
+        return _read_text(path, encoding, threads)
+    settings, arrays = read_model(path)
+    require(settings.get("kind") == "counts", f"{path} holds no counts; make some with `lm count`")
+    with checking(path):
+        vocabulary = Vocabulary.from_array(arrays["vocabulary"])
+        trie = restore_trie(arrays, settings["sizes"], len(vocabulary))
+        trie.verify()
+        raw = [arrays[f"counts.{n + 1}"].reshape(size) for n, size in enumerate(trie.sizes)]
+        require(all(level.dtype in ("u4", "i8") for level in raw), "its counts are not whole")
+        tokenizer = get_tokenizer(settings["tokenizer"])
+        return Counts(vocabulary, tokenizer, trie, raw, threads, settings["cut_off"])
+
+
+def _write_text(counts: Counts, path: FilePath) -> None:
+    def format_rows(level: int, span: tuple[int, int]) -> memoryview:
+        grams, numbers = counts.listed(level, slice(*span))
+        out = np.empty(counts.vocabulary.room_for(grams) + MAX_WIDTH * len(grams), np.uint8)
+        advance(span[1] - span[0])
+        return out[: _format(counts.vocabulary.lexicon, grams, numbers.astype(np.int64), out)].data
+
+    sizes = counts.trie.sizes
+    with replacing_text(path) as file, progress.task(f"Writing {path}", sum(sizes)) as advance:
+        for level, size in enumerate(sizes):
+            work = functools.partial(format_rows, level)
+            pipe(work, spans(size, _ROWS), file.write, counts.threads)
+
+
+@kernel
+def _format(lexicon: Lexicon, grams: np.ndarray, counts: np.ndarray, out: np.ndarray) -> int:
+    at = 0
+    for i in range(len(grams)):
+        at = write_words(out, at, lexicon, grams[u(i)])
+        out[u(at)] = ord("\t")
+        at = write_integer(out, at + 1, counts[u(i)])
+        out[u(at)] = ord("\n")
+        at += 1
+    return at
+
+
+def _read_text(path: FilePath, encoding: str, threads: int | None) -> Listing:
+    table = GrowingVocabulary()
+    found: list[list[tuple[np.ndarray, np.ndarray]]] = []
+
+    def parse(block: Block) -> tuple[np.ndarray, ...]:
+        block = block._replace(data=Tokenizer().split_block(block))
+        text = padded(block.data)
+        cuts = cut(text)
+        lengths, counts = np.empty((2, len(cuts)), np.int64)
+        lines, bad = _take_counts(text, cuts, lengths, counts)
+        if bad >= 0:
+            raise block.error(
+                bad, f"expected 1 to {MAX_ORDER} words, then their count as a whole number"
+            )
+        return text, cut(text), lengths[:lines], counts[:lines]
+
+    def keep(parsed: tuple[np.ndarray, ...]) -> None:
+        text, cuts, lengths, counts = parsed
+        ids = table.add(text, cuts)
+        ids, starts = ids[ids != NOTHING], np.cumsum(lengths) - lengths
+        found.extend([] for _ in range(lengths.max(initial=0) - len(found)))
+        for n, pieces in enumerate(found, 1):
+            lines = np.flatnonzero((lengths == n) & (counts > 0))
+            pieces.append((ids[starts[lines, None] + np.arange(n)], counts[lines]))
+
+    pipe(parse, Source(path, None, encoding).blocks("Reading"), keep, threads)
+    vocabulary = Vocabulary(table.lines().tobytes())
+    levels = [[np.concatenate(column) for column in zip(*pieces, strict=True)] for pieces in found]
+    return Listing(vocabulary, [grams for grams, _ in levels], [counts for _, counts in levels])
+
+
+@kernel
+def _take_counts(
+    text: np.ndarray, cuts: np.ndarray, lengths: np.ndarray, counts: np.ndarray
+) -> tuple[int, int]:
+    """Note each line's count and number of words, and blank the count out of the text.
+
+    Return the number of lines, and a position in the first bad one or -1.
+    """
+    lines = fields = start = end = 0
+    for i in range(len(cuts) - 1):
+        if cuts[u(i + 1)] - cuts[u(i)] > 1:
+            start, end, fields = cuts[u(i)] + 1, cuts[u(i + 1)], fields + 1
+        if text[u(cuts[u(i + 1)])] == ord("\n") and fields:
+            count = parse_number(text, start, end)
+            whole = 0 <= count <= MAX_COUNT and count == np.floor(count)
+            if not (whole and 1 < fields <= MAX_ORDER + 1):
+                return lines, start
+            lengths[u(lines)], counts[u(lines)] = fields - 1, count
+            for at in range(start, end):
+                text[u(at)] = ord(" ")
+            lines, fields = lines + 1, 0
+    return lines, -1

@@ -1,0 +1,67 @@
+"""Derive one table from another: drop rows, and make the backoff weights fit again."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tadoru.core.arrays import group_sums
+from tadoru.core.threads import parallel_map
+from tadoru.core.vocabulary import BOS
+from tadoru.lm.logarithms import from_log10, to_log10
+from tadoru.lm.ngram.trie import Trie, empty_trie, suffix_rows, write_hints
+
+MAX_WEIGHT = 200  # a larger backoff weight would magnify float32 rounding beyond 1e-4
+TINY = 1e-12
+
+
+def select_rows(trie: Trie, keep: list[np.ndarray], threads: int | None) -> Trie:
+    """A new trie of len(keep) levels, with the rows where keep[level] is true and every word.
+
+    The prefix and the suffix of each row that is kept must be kept too.
+    """
+    keep = [np.ones(trie.sizes[0], bool), *keep[1:]]
+    kept = empty_trie([np.count_nonzero(mask) for mask in keep])
+
+    def copy(level: int) -> None:
+        kept.words(level)[:] = trie.words(level)[keep[level]]
+        kept.log10(level)[:] = trie.log10(level)[keep[level]]
+        if level + 1 < kept.order:
+            kept.backoffs(level)[:] = trie.backoffs(level)[keep[level]]
+            before = np.zeros(len(keep[level + 1]) + 1, np.uint32)
+            np.cumsum(keep[level + 1], out=before[1:])
+            kept.bounds(level)[:-1] = before[trie.bounds(level)[:-1][keep[level]]]
+
+    parallel_map(copy, range(kept.order)[::-1], threads)
+    write_hints(kept, threads)
+    return kept
+
+
+def levels_with_suffixes(trie: Trie, threads: int | None) -> Iterator[tuple[int, np.ndarray]]:
+    """Each level from 1 up, with its rows' suffix rows."""
+    suffixes = np.empty(0, np.uint32)
+    for level in range(1, trie.order):
+        suffixes = suffix_rows(trie, level, suffixes, threads)
+        yield level, suffixes
+
+
+def probabilities(trie: Trie, level: int, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
+    """The rows' probabilities; 0 for those that predict <s>, whatever the table says."""
+    return from_log10(trie.log10(level)[rows]) * (trie.words(level)[rows] != BOS)
+
+
+def left_over(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """For each context, the probability that its listed successors leave."""
+    return np.maximum(1 - group_sums(values, bounds), TINY)
+
+
+def renormalise(trie: Trie, threads: int | None, changed: list[np.ndarray] | None = None) -> None:
+    """Set b(h) = (1 - sum p(w | h)) / (1 - sum p(w | h[1:])), over h's listed successors w.
+
+    `changed` says, for each level but the top, which contexts need it; by default all do.
+    """
+    for level, suffixes in levels_with_suffixes(trie, threads):
+        bounds = trie.bounds(level - 1)
+        spare = left_over(probabilities(trie, level), bounds)
+        uncovered = left_over(probabilities(trie, level - 1, suffixes), bounds)
+        weights = to_log10(spare / np.maximum(uncovered, 1e-7))
+        np.copyto(trie.backoffs(level - 1), weights, where=changed[level - 1] if changed else True)

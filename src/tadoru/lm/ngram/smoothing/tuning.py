@@ -1,0 +1,138 @@
+"""What held-out text says about a smoother's free parameters."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tadoru.core.lexicon import NOTHING
+from tadoru.core.vocabulary import BOS, EOS
+from tadoru.lm.ngram.counts import Counts
+from tadoru.lm.ngram.trie import find_rows, grams_of
+from tadoru.lm.sentences import predicted
+
+SAMPLE = 200_000  # tokens: ample for a few dozen parameters
+
+_STRETCHES = 4
+_ROUNDS = 50
+
+
+class Evidence(NamedTuple):
+    """For one level and each held-out token: the counts of training text that bear on it."""
+
+    count: np.ndarray  # of the n-gram
+    total: np.ndarray  # of its context; 0 if that is unseen or reaches before the sentence
+    types: np.ndarray  # the context's different successors
+
+
+class Settings(NamedTuple):
+    """The parameters that the user fixed, and the text for tuning the others."""
+
+    k: float | None = None
+    discount: float | None = None
+    weights: Sequence[float] | None = None
+    held_out: np.ndarray | None = None  # a stream of ids
+    counted: bool = False  # whether that stream is part of the counts, and must be taken out
+
+    def evidence(self, counts: Counts) -> list[Evidence]:
+        if self.held_out is None:
+            ids, tokens = _sample_ngrams(counts)
+        else:
+            ids = self.held_out[: 2 * SAMPLE]
+            tokens = np.flatnonzero(predicted(ids) & (counts.markers | (ids != EOS)))
+        levels, rows, contexts = [], ids, np.zeros_like(ids)
+        for level in range(counts.order):
+            if level:
+                contexts = np.where(predicted(ids), np.roll(rows, 1), NOTHING)
+                rows = find_rows(counts.trie, level, contexts, np.where(ids == NOTHING, 0, ids))
+            evidence = _look_up(counts, level, rows[tokens], contexts[tokens])
+            if self.held_out is None:  # each n-gram is left out by itself
+                gone = evidence.count == 1
+                evidence = Evidence(evidence.count - 1, evidence.total - 1, evidence.types - gone)
+            elif self.counted:
+                evidence = _take_out(evidence, rows[tokens], contexts[tokens])
+            levels.append(evidence)
+        return levels
+
+
+def split_off(ids: np.ndarray) -> tuple[np.ndarray, list[slice]]:
+    """About a tenth of a corpus, at most SAMPLE tokens, and where it came from.
+
+    Long stretches, because a sentence's neighbours predict it better than new text could.
+    """
+    size = min(len(ids) // 10, SAMPLE) // _STRETCHES
+    stretches = []
+    for end in np.linspace(0, len(ids), _STRETCHES + 1).astype(int)[1:]:
+        starts = end - size + np.flatnonzero(np.append(ids[end - size : end], BOS) == BOS)
+        whole = starts if end == len(ids) else starts[:-1]
+        if len(whole) > 1:
+            stretches.append(slice(whole[0], whole[-1]))
+    return np.concatenate([ids[:0], *(ids[stretch] for stretch in stretches)]), stretches
+
+
+def _sample_ngrams(counts: Counts) -> tuple[np.ndarray, np.ndarray]:
+    """Where there is no text: a stream of the longest n-grams, by count, and where each ends."""
+    level = max(k for k, size in enumerate(counts.trie.sizes) if size)
+    running = np.cumsum(counts.raw[level], dtype=np.int64)
+    picks = np.linspace(0, running[-1], min(running[-1], SAMPLE // 2), endpoint=False)
+    grams = grams_of(counts.trie, level, np.searchsorted(running, picks.astype(int), "right"))
+    ids = np.insert(grams[grams[:, -1] != BOS], 0, NOTHING, axis=1).ravel()
+    return ids, np.arange(level + 1, len(ids), level + 2)
+
+
+def _look_up(counts: Counts, level: int, rows: np.ndarray, contexts: np.ndarray) -> Evidence:
+    count, total, types = np.zeros((3, len(rows)))
+    count[rows != NOTHING] = counts.raw[level][rows[rows != NOTHING]]
+    if level:
+        seen, bounds = contexts != NOTHING, counts.trie.bounds(level - 1)
+        total[seen] = counts.raw[level - 1][contexts[seen]]
+        types[seen] = bounds[contexts[seen] + 1] - bounds[contexts[seen]]
+    else:
+        unigrams = np.delete(counts.raw[0], BOS)
+        total[:], types[:] = unigrams.sum(), np.count_nonzero(unigrams)
+    return Evidence(count, total, types)
+
+
+def _take_out(evidence: Evidence, rows: np.ndarray, contexts: np.ndarray) -> Evidence:
+    """The evidence as it would be had these tokens not been counted."""
+    row, context = (np.unique(keys, return_inverse=True)[1] for keys in (rows, contexts))
+    times = np.bincount(row)[row]
+    gone = np.bincount(context, (evidence.count == times) / times)[context].round()
+    left = evidence.count - times, evidence.total - np.bincount(context)[context]
+    return Evidence(*np.maximum([*left, evidence.types - gone], 0))
+
+
+class Blend(NamedTuple):
+    """One level of  p = fixed + (1 - x) own + x share p_lower,  with x = parameters[group]."""
+
+    fixed: np.ndarray
+    own: np.ndarray
+    share: np.ndarray
+    group: np.ndarray
+
+
+def fit(levels: list[Evidence], blends: list[Blend], outcomes: int, start: float) -> np.ndarray:
+    """The parameters, by level and group, that make the held-out text likeliest: by EM."""
+    groups = 1 + max(int(blend.group.max(initial=0)) for blend in blends)
+    x = np.full((len(levels), groups), start)
+    places = [np.flatnonzero(level.total > 0) for level in levels]  # elsewhere p = p_lower
+    blends = [Blend(*(a[at] for a in blend)) for blend, at in zip(blends, places, strict=True)]
+    for _ in range(_ROUNDS):
+        p, parts = np.full(len(levels[0].count), 1 / outcomes), []
+        for level, (at, blend) in enumerate(zip(places, blends, strict=True)):
+            chosen = x[level].take(blend.group)
+            own, passed = (1 - chosen) * blend.own, chosen * blend.share * p[at]
+            p[at] = here = blend.fixed + own + passed
+            parts.append((own / here, passed / here))
+        reached, previous = np.ones_like(p), x.copy()
+        for level in reversed(range(len(levels))):
+            at = places[level]
+            own, passed = (part * reached[at] for part in parts[level])
+            reached[at] = passed
+            stay, go = (np.bincount(blends[level].group, part, groups) for part in (own, passed))
+            # One imagined token keeps a group with little evidence near its level's average.
+            average = (go.sum() + start) / (go.sum() + stay.sum() + 1)
+            x[level] = (go + average) / (go + stay + 1)
+        if np.abs(x - previous).max() < 2e-3:
+            break
+    return x
