@@ -52,3 +52,17 @@ def _sum_groups(values: np.ndarray, bounds: np.ndarray, sums: np.ndarray) -> Non
         for i in range(bounds[u(group)], bounds[u(group + 1)]):
             total += values[i]
         sums[u(group)] = total
+
+
+def scatter_sums(places: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+    """For each place below `size`, the sum of the values that have it, as float64."""
+    sums = np.zeros(size)
+    _scatter(places, values, sums)
+    return sums
+
+
+@kernel
+def _scatter(places: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
+    for i in range(len(places)):
+        prefetch(sums, places[u(min(i + 32, len(places) - 1))])
+        sums[places[u(i)]] += values[u(i)]

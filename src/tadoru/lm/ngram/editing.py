@@ -54,14 +54,10 @@ def left_over(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     return np.maximum(1 - group_sums(values, bounds), TINY)
 
 
-def renormalise(trie: Trie, threads: int | None, changed: list[np.ndarray] | None = None) -> None:
-    """Set b(h) = (1 - sum p(w | h)) / (1 - sum p(w | h[1:])), over h's listed successors w.
-
-    `changed` says, for each level but the top, which contexts need it; by default all do.
-    """
+def renormalise(trie: Trie, threads: int | None) -> None:
+    """Set b(h) = (1 - sum p(w | h)) / (1 - sum p(w | h[1:])), over h's listed successors w."""
     for level, suffixes in levels_with_suffixes(trie, threads):
         bounds = trie.bounds(level - 1)
         spare = left_over(probabilities(trie, level), bounds)
         uncovered = left_over(probabilities(trie, level - 1, suffixes), bounds)
-        weights = to_log10(spare / np.maximum(uncovered, 1e-7))
-        np.copyto(trie.backoffs(level - 1), weights, where=changed[level - 1] if changed else True)
+        trie.backoffs(level - 1)[:] = to_log10(spare / np.maximum(uncovered, 1e-7))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tadoru.core.arrays import group_sums
+from tadoru.core.arrays import group_sums, scatter_sums
 from tadoru.core.errors import require
 from tadoru.core.lexicon import NOTHING
 from tadoru.core.vocabulary import BOS, EOS, MARKERS, UNK, Vocabulary
@@ -61,7 +61,7 @@ def _summed(
     raw = []
     for level, size in enumerate(trie.sizes):
         given = np.concatenate([x.counts[level] for x in listings if level < len(x.counts)])
-        raw.append(np.bincount(rows[level], given, size).astype(np.int64))
+        raw.append(scatter_sums(rows[level], given, size).astype(np.int64))
     del listings, rows
     counts = Counts(vocabulary, tokenizer, trie, raw, threads)
     require(any(level.any() for level in raw), "all the counts are zero; check the files")
@@ -92,7 +92,7 @@ def _complete(counts: Counts) -> None:
     raw, short = counts.raw, False
     for level in range(counts.order - 2, -1, -1):
         after = group_sums(raw[level + 1], counts.trie.bounds(level))
-        before = np.bincount(counts.suffixes(level + 1), raw[level + 1], len(raw[level]))
+        before = scatter_sums(counts.suffixes(level + 1), raw[level + 1], len(raw[level]))
         raw[level] = np.maximum(raw[level], np.maximum(after, before).astype(np.int64))
         short |= bool(((raw[level] > after) & (counts.trie.words(level) != EOS)).any())
     # Without </s>, the ends of lines fall short too; then only the lack of rare counts tells.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tadoru.core.arrays import histogram
+from tadoru.core.arrays import histogram, scatter_sums
 from tadoru.core.threads import parallel_map
 from tadoru.core.vocabulary import BOS
 from tadoru.lm.ngram.counts import Counts
@@ -37,7 +37,7 @@ def _continuation_counts(counts: Counts, level: int) -> np.ndarray:
         longer = counts.suffixes(level + 1)
         adjusted = histogram(longer, len(raw)).astype(raw.dtype, copy=False)
         if counts.cut_off or not counts.markers:  # an occurrence with no listed word before it
-            adjusted += (raw - np.bincount(longer, counts.raw[level + 1], len(raw))).astype(
+            adjusted += (raw - scatter_sums(longer, counts.raw[level + 1], len(raw))).astype(
                 raw.dtype
             )
         initial = counts.sentence_initial(level)
