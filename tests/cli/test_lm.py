@@ -102,3 +102,26 @@ def test_help_does_not_load_the_compiler():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--order" in done.stdout
     assert "numba" not in done.stderr
+
+
+def test_counting_classes_mixing_shrinking_and_comparing(cli, model, tmp_path):
+    def run(command):
+        return cli("lm", *command.split(), stdin=TEXT, cwd=tmp_path).stdout
+
+    (tmp_path / "counts.txt").write_text(run("count --order 3"))
+    assert "the cat\t2\n" in (tmp_path / "counts.txt").read_text()
+    run("train --counts counts.txt -o words.tdr")
+    assert (tmp_path / "words.tdr").read_bytes() == model.read_bytes()
+    assert "the cat\t4\n" in run("count --counts counts.txt counts.txt")
+    run("train --kind class --classes 3 -o classes.tdr")
+    class_of = dict(map(str.split, run("info classes.tdr --classes").splitlines()))
+    assert class_of["cat"] == class_of["dog"] != class_of["sat"]
+    mixed = json.loads(run("mix words.tdr classes.tdr --weights 3,1 --cache -o mix.tdr --json"))
+    assert mixed["weights"] == [0.75, 0.25]
+    small = json.loads(run("convert words.tdr --prune 0.01 --compact -o small.tdr --json"))
+    assert small["compact"]
+    assert sum(small["ngrams"]) < 24
+    (tmp_path / "test.txt").write_text("the dog ran\n")
+    table = run("compare --heldout test.txt --orders 3 --smoothing kneser-ney,mle").splitlines()
+    expected = lm.load(model).evaluate(tmp_path / "test.txt").perplexity
+    assert [row.split()[2] for row in table] == ["perplexity", f"{expected:.2f}", "inf"]

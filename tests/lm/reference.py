@@ -103,3 +103,19 @@ def format_arpa(rows):
         lines += ["", f"\\{n}-grams:"]
         lines += [f"{rows[gram][0]}\t{' '.join(gram)}\t{rows[gram][1]}" for gram in grams]
     return "\n".join([*lines, "", "\\end\\", ""])
+
+
+def probability(model, context, word):
+    return 10 ** model.advance(model.state(context), word)[0]
+
+
+def assert_sums_to_one(model, lines):
+    """After every beginning of each line; and the distribution is what scoring gives."""
+    for line in lines:
+        state = model.start()
+        for score in model.score_tokens(line):
+            log10 = model.next_log10(state).astype(float)
+            assert abs(sum(10**log10) - 1) < 1e-4
+            stepped, state = model.advance(state, score.token)
+            for other in stepped, log10[model.vocabulary.id(score.token)]:
+                assert math.isclose(other, score.log10, abs_tol=1e-5)

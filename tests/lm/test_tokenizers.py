@@ -63,3 +63,21 @@ def test_generated_text_is_written_naturally():
         model = lm.train(sentences=[line], tokenizer=name, order=8)
         for prompt in "", "He said", "He said, ", 'He said, "Hello':
             assert model.generate(prompt, temperature=0) == line
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "tokens"),
+    [
+        ("ja", "猫がNew Yorkで走る。", "猫 が New ▁York で 走る 。"),
+        ("ko", "나는 학교에 간다.", "▁나 는 ▁학교 에 ▁간다 ."),
+    ],
+)
+def test_japanese_and_korean_are_written_as_they_were_typed(name, line, tokens):
+    tokenizer = get_tokenizer(name)
+    assert tokenizer.split(line) == tokens.split()
+    assert tokenizer.split(f"<s> {line} </s>") == ["<s>", *tokens.split(), "</s>"]
+    assert tokenizer.split_texts(["<unk>", "", line]).count(b"\n") == 3
+    model = lm.train(sentences=[line], tokenizer=name)
+    for prompt in "", line[:2], line[: line.index(" ") + 1]:
+        assert model.generate(prompt, temperature=0) == line
+        assert line.startswith(prompt + model.complete(prompt, words=2)[0].text)

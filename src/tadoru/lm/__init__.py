@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from tadoru.lm.comparison import compare
     from tadoru.lm.counting import count
     from tadoru.lm.mixing import mix
+    from tadoru.lm.reranking import rerank, tune_rerank
     from tadoru.lm.training import train
 
 __all__ = [
@@ -22,11 +23,14 @@ __all__ = [
     "count",
     "load",
     "mix",
+    "rerank",
     "train",
+    "tune_rerank",
 ]
 
 # Imported on first use, so that a program that only queries a model starts sooner.
 _BUILDERS = {"compare": "comparison", "count": "counting", "mix": "mixing", "train": "training"}
+_BUILDERS |= {"rerank": "reranking", "tune_rerank": "reranking"}
 
 
 def __getattr__(name: str) -> Any:

@@ -82,11 +82,8 @@ class CachedModel(Model):
     def __init__(self, base: Model, weights: Sequence[float]) -> None:
         require(len(weights) == 2, "a cache has two weights")
         self.base, self.cache_weights = base, [float(weight) for weight in weights]
-        self.vocabulary, self.tokenizer, self.markers = (
-            base.vocabulary,
-            base.tokenizer,
-            base.markers,
-        )
+        self.vocabulary, self.tokenizer = base.vocabulary, base.tokenizer
+        self.markers, self.exact = base.markers, base.exact
 
     def _blend(self, found: Shares, log10: np.ndarray) -> np.ndarray:
         return to_log10(found.blend(self.cache_weights, from_log10(log10))).astype(np.float32)

@@ -79,7 +79,7 @@ def compare(
                 model = Recipe(name).apply(cut, split)
                 measured = perplexity(model, held_out), perplexity(model, corpus.ids)
                 trials.append(
-                    Trial(name, order, *measured, sum(cut.trie.sizes), model.info()["bytes"])
+                    Trial(name, order, *measured, sum(model.trie.sizes), model.info()["bytes"])
                 )
                 advance(1)
     return trials

@@ -1,6 +1,7 @@
 """Open a model file of any kind."""
 
 import pkgutil
+from pathlib import Path
 
 from tadoru.core.errors import require
 from tadoru.core.modelfile import Contents, checking, is_model_file, read_model
@@ -15,17 +16,23 @@ _KINDS = {
     "mixture": "tadoru.lm.mixture:Mixture",
     "cache": "tadoru.lm.cache:CachedModel",
 }
+BUNDLED = ("en", "ko")
+
+
+def locate(path: FilePath) -> FilePath:
+    """The file of a bundled model, given its name. Any other path stands for itself."""
+    return Path(__file__).parents[1] / "models" / f"{path}.tdr" if path in BUNDLED else path
 
 
 def load(
     path: FilePath, *, lazy: bool = False, encoding: str = "utf-8", threads: int | None = None
 ) -> Model:
-    """Open a .tdr file, or read an ARPA file, which may be compressed.
+    """Open a .tdr file or the bundled "en" or "ko", or read an ARPA file, compressed or not.
 
     A .tdr file is mapped into memory. `lazy` skips the checks that read all of it: use it only
     on a file that is known to be whole.
     """
-    check_inputs(path)
+    check_inputs(path := locate(path))
     if not is_model_file(path) and not str(path).lower().endswith(".tdr"):
         from tadoru.lm.ngram.arpa_reader import read_arpa
 

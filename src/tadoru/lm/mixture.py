@@ -67,6 +67,7 @@ class Mixture(Model):
         self.models, self.weights = list(models), [float(weight) for weight in weights]
         self.members = [Member(model, vocabulary) for model in models]
         self.markers = models[0].markers
+        self.exact = all(model.exact for model in models)
         self.carries_state = any(model.carries_state for model in models)
 
     def _average(self, log10s: Sequence[np.ndarray]) -> np.ndarray:

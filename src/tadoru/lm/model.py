@@ -47,6 +47,7 @@ class Model(Predictor):
     """A language model. Scores are log10; </s> is predicted and <s> is not."""
 
     kind: ClassVar[str]
+    exact = True  # false if scores only roughly sum to one, so that `distribution` rescales them
 
     def score(self, text: str, bos: bool = True, eos: bool = True) -> float:
         """The log10 probability of one sentence."""
@@ -107,7 +108,7 @@ class Model(Predictor):
         """The probability of each word of `vocabulary` after some text, or after a state."""
         state = self.state(context) if isinstance(context, str) else context
         probabilities = from_log10(self.next_log10(state))
-        return probabilities if self.normalised else probabilities / probabilities.sum()
+        return probabilities if self.exact else probabilities / probabilities.sum()
 
     def complete(
         self, text: str = "", k: int = 5, *, words: int = 1, partial: bool = False

@@ -29,6 +29,7 @@ class ClassModel(Model):
     ) -> None:
         self.vocabulary, self.tokenizer, self.sequence = vocabulary, tokenizer, sequence
         self.markers, self.normalised = sequence.markers, sequence.normalised
+        self.exact = sequence.exact
         # One more entry stands for NOTHING.
         self._class_of = np.append(class_of, NOTHING).astype(np.uint32)
         self._membership = np.append(membership, 0).astype(np.float32)  # log10 p(w | its class)

@@ -44,6 +44,7 @@ class NgramModel(Model):
         self.facts, self.order, self.markers = facts, trie.order, facts.markers
         self.normalised = facts.smoothing != "stupid-backoff"
         self.is_compact = isinstance(trie, PackedTrie)
+        self.exact = self.normalised and not self.is_compact
         self._lexicon = vocabulary.lexicon
         self._takes_ascii = tokenizer.name in ("space", "verbatim")
 

@@ -61,7 +61,6 @@ class Recipe(NamedTuple):
             ids_of = ids_of or (lambda block: encode_block(vocabulary, tokenizer, block))
             settings = self.settings._replace(held_out=self.heldout.stream(ids_of, 2 * SAMPLE))
         plan = SMOOTHERS[self.smoothing](counts, settings)
-        cutoffs = self.cutoffs and [*self.cutoffs, *[self.cutoffs[-1]] * counts.order]
-        trie = estimate(counts, plan, list(cutoffs[: counts.order]) if cutoffs else None)
+        trie = estimate(counts, plan._replace(cutoffs=self.cutoffs or plan.cutoffs))
         facts = Facts(self.smoothing, counts.markers, dict(plan.parameters))
         return NgramModel(vocabulary, tokenizer, trie, facts)

@@ -4,10 +4,11 @@ from tadoru.core.errors import require_choice
 from tadoru.lm.tokenizers.base import Tokenizer, Verbatim
 from tadoru.lm.tokenizers.characters import Characters
 from tadoru.lm.tokenizers.english import English
+from tadoru.lm.tokenizers.lower import Lower
 from tadoru.lm.tokenizers.morphemes import Japanese, Korean
 
 _TOKENIZERS = {
-    kind.name: kind for kind in (Tokenizer, English, Japanese, Korean, Characters, Verbatim)
+    kind.name: kind for kind in (Tokenizer, English, Lower, Japanese, Korean, Characters, Verbatim)
 }
 
 

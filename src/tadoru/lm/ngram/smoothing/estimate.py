@@ -10,7 +10,7 @@ Below the unigrams lies the uniform distribution.
 """
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +42,7 @@ class Plan(NamedTuple):
     rules: list[Rule]
     parameters: Mapping[str, Any] = {}  # for `lm info`
     finish: Callable[[Trie], None] | None = None
+    cutoffs: Sequence[int] = (0,)  # by level; the last serves for all higher ones
 
 
 class Contexts(NamedTuple):
@@ -53,12 +54,13 @@ class Contexts(NamedTuple):
     lower: np.ndarray  # for each row, the word's probability in the shorter context
 
 
-def estimate(counts: Counts, plan: Plan, cutoffs: list[int] | None = None) -> Trie:
+def estimate(counts: Counts, plan: Plan) -> Trie:
     """Fill in the log10 probabilities and backoff weights of `counts.trie`.
 
     An n-gram seen at most cutoffs[level] times is dropped, and its count goes to backing off.
     """
     trie = counts.trie
+    cutoffs = [plan.cutoffs[min(level, len(plan.cutoffs) - 1)] for level in range(trie.order)]
     lower = _unigrams(counts, plan)
     trie.log10(0)[:] = to_log10(lower)
     trie.log10(0)[BOS] = 0
@@ -67,7 +69,7 @@ def estimate(counts: Counts, plan: Plan, cutoffs: list[int] | None = None) -> Tr
         bounds = trie.bounds(level - 1)[start : stop + 1]
         rows = slice(bounds[0], bounds[-1])
         seen = plan.counts[level][rows].astype(np.int64)
-        if cutoffs:
+        if cutoffs[level]:
             seen[counts.raw[level][rows] <= cutoffs[level]] *= -1
         shorter = lower.take(counts.suffixes(level)[rows], mode="clip")
         unlisted = counts.unlisted(level, start, stop)
@@ -88,7 +90,7 @@ def estimate(counts: Counts, plan: Plan, cutoffs: list[int] | None = None) -> Tr
             lower = own
     if plan.finish:
         plan.finish(trie)
-    if cutoffs:
+    if any(cutoffs):
         keep = [raw > cutoff for raw, cutoff in zip(counts.raw, cutoffs, strict=True)]
         return select_rows(trie, keep, counts.threads)
     return trie

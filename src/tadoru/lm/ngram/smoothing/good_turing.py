@@ -10,7 +10,8 @@ from tadoru.lm.ngram.smoothing.estimate import Plan, Rule
 from tadoru.lm.ngram.smoothing.fallback import with_fallback
 from tadoru.lm.ngram.smoothing.tuning import Settings
 
-KATZ_LIMIT = 7  # counts above this are taken as they are
+KATZ_LIMIT = 15  # counts above this are taken as they are
+KATZ_CUTOFFS = (0, 0, 1)  # backing off predicts better without long n-grams seen only once
 _LARGEST = 1 << 16  # counts of counts are kept up to here
 _FALLBACK = Rule(np.array([0, 0.5]), backs_off=True)
 
@@ -22,7 +23,7 @@ def good_turing(counts: Counts, settings: Settings) -> Plan:
 
 def katz(counts: Counts, settings: Settings) -> Plan:
     rules = [_katz_rule(n) for n, _ in _counts_of_counts(counts)]
-    return Plan(counts.raw, with_fallback(rules, _FALLBACK))
+    return Plan(counts.raw, with_fallback(rules, _FALLBACK), cutoffs=KATZ_CUTOFFS)
 
 
 def _counts_of_counts(counts: Counts) -> list[tuple[np.ndarray, int]]:
