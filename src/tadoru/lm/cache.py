@@ -39,7 +39,7 @@ class Shares(NamedTuple):
     hits: np.ndarray
     fills: np.ndarray
 
-    def blend(self, weights: Sequence[float], base: np.ndarray) -> np.ndarray:
+    def blend(self, weights: Sequence[float] | np.ndarray, base: np.ndarray) -> np.ndarray:
         return (1 - np.dot(weights, self.fills)) * base + np.dot(weights, self.hits)
 
 

@@ -71,8 +71,10 @@ class Mixture(Model):
         self.carries_state = any(model.carries_state for model in models)
 
     def _average(self, log10s: Sequence[np.ndarray]) -> np.ndarray:
-        pairs = zip(self.weights, log10s, strict=True)
-        return to_log10(sum(weight * from_log10(log10) for weight, log10 in pairs)).astype("f4")
+        total = np.zeros(len(log10s[0]))
+        for weight, log10 in zip(self.weights, log10s, strict=True):
+            total += weight * from_log10(log10)
+        return to_log10(total).astype(np.float32)
 
     def _score(self, scorers: list[Callable[[np.ndarray], Scores]], ids: np.ndarray) -> Scores:
         each = [m.score(scorer, ids) for m, scorer in zip(self.members, scorers, strict=True)]

@@ -58,7 +58,12 @@ def test_web_1t_files(tmp_path):
 @pytest.mark.parametrize("smoothing", [name for name in SMOOTHERS if name != "stupid-backoff"])
 def test_counts_that_were_cut_off(text, tmp_path, smoothing):
     counts = {g: c for g, c in reference.count_ngrams(text, 3).items() if c >= 3 or len(g) == 1}
-    model = lm.train(counts=write(tmp_path / "counts", counts), smoothing=smoothing)
+    options = {"counts": write(tmp_path / "counts", counts), "smoothing": smoothing}
+    if smoothing in ("add-k", "absolute", "interpolated"):
+        with pytest.raises(TadoruError, match="give --heldout"):
+            lm.train(**options)
+    (tmp_path / "tuning").write_text("\n".join(reference.zipf_text(500, 400, seed=6)))
+    model = lm.train(heldout=tmp_path / "tuning", **options)
     held_out = reference.zipf_text(200, 400, seed=5)
     reference.assert_sums_to_one(model, [*held_out[:8], "zzz w1"])
     if smoothing not in ("mle", "add-k"):

@@ -23,22 +23,25 @@ _PLACES = 7
 def write_arpa(
     path: FilePath, vocabulary: Vocabulary, trie: Trie, notes: dict[str, str], threads: int | None
 ) -> None:
+    sizes = trie.sizes + [0] * (trie.order == 1)  # KenLM loads nothing below order 2
+
     def format_rows(level: int, span: tuple[int, int]) -> memoryview:
         grams = grams_of(trie, level, np.arange(*span))
         # KenLM refuses a probability above one.
         log10 = np.minimum(_finite(trie.log10(level)[slice(*span)]), 0)
-        backoffs = _finite(
-            trie.backoffs(level)[slice(*span)] if level + 1 < trie.order else log10[:0]
-        )
+        if level + 1 < trie.order:
+            backoffs = _finite(trie.backoffs(level)[slice(*span)])
+        else:
+            backoffs = np.zeros(len(grams) * (level + 1 < len(sizes)), np.float32)
         out = np.empty(vocabulary.room_for(grams) + 2 * MAX_WIDTH * len(grams), np.uint8)
         advance(len(grams))
         return out[: _format(vocabulary.lexicon, grams, log10, backoffs, out)].data
 
     with replacing_text(path) as file, progress.task(f"Writing {path}", sum(trie.sizes)) as advance:
         file.writelines(f"{NOTE}{key}: {note}\n".encode() for key, note in notes.items() if note)
-        sizes = "".join(f"ngram {n}={size}\n" for n, size in enumerate(trie.sizes, 1))
-        file.write(f"\\data\\\n{sizes}".encode())
-        for level, size in enumerate(trie.sizes):
+        header = "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1))
+        file.write(f"\\data\\\n{header}".encode())
+        for level, size in enumerate(sizes):
             file.write(f"\n\\{level + 1}-grams:\n".encode())
             pipe(functools.partial(format_rows, level), spans(size, _ROWS), file.write, threads)
         file.write(b"\n\\end\\\n")

@@ -20,7 +20,7 @@ def select_rows(trie: Trie, keep: list[np.ndarray], threads: int | None) -> Trie
     The prefix and the suffix of each row that is kept must be kept too.
     """
     keep = [np.ones(trie.sizes[0], bool), *keep[1:]]
-    kept = empty_trie([np.count_nonzero(mask) for mask in keep])
+    kept = empty_trie([int(np.count_nonzero(mask)) for mask in keep])
 
     def copy(level: int) -> None:
         kept.words(level)[:] = trie.words(level)[keep[level]]

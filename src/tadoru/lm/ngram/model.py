@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from tadoru.core.direct import Direct
 from tadoru.core.errors import TadoruError, require
-from tadoru.core.kernel import specialised
 from tadoru.core.modelfile import Contents, file_size
 from tadoru.core.output import FilePath
 from tadoru.core.sizes import parse_size
@@ -46,6 +46,7 @@ class NgramModel(Model):
         self.is_compact = isinstance(trie, PackedTrie)
         self.exact = self.normalised and not self.is_compact
         self._lexicon = vocabulary.lexicon
+        self._score_line, self._score_last = Direct(query.score_line), Direct(query.score_last)
         self._takes_ascii = tokenizer.name in ("space", "verbatim")
 
     def score(self, text: str, bos: bool = True, eos: bool = True) -> float:
@@ -55,11 +56,7 @@ class NgramModel(Model):
             tokens = self.tokenizer.split_text(text)
         if len(tokens) > query.SHORT_LINE or not self.markers:
             return super().score(text, bos, eos)
-        return self._score_line(self._lexicon, self.trie, tokens, bos, eos)
-
-    @functools.cached_property
-    def _score_line(self) -> Callable[..., float]:
-        return specialised(query.score_line, self._lexicon, self.trie, b"", True, True)
+        return self._score_line.call(self._lexicon, self.trie, tokens, bool(bos), bool(eos))
 
     def score_ids(self, ids: np.ndarray) -> Scores:
         scores = Scores(np.empty(len(ids), np.float32), np.empty(len(ids), np.uint8))
@@ -71,16 +68,12 @@ class NgramModel(Model):
 
     def step(self, state: bytes, word: int) -> tuple[float, bytes]:
         gram = state + word.to_bytes(4, "little")
-        log10, length = self._score_last(self.trie, gram)
+        log10, length = self._score_last.call(self.trie, gram)
         if not length:
             raise TadoruError(_FOREIGN_STATE)
         if word == EOS:
             return log10, self.start()
         return log10, gram[len(gram) - 4 * (length - (length == self.order)) :]
-
-    @functools.cached_property
-    def _score_last(self) -> Callable[..., tuple[float, int]]:
-        return specialised(query.score_last, self.trie, b"")
 
     def next_log10(self, state: bytes) -> np.ndarray:
         context = np.frombuffer(state, np.uint32).copy()

@@ -24,10 +24,8 @@ LOG10_BITS, BACKOFF_BITS, LOG10_BOOK, BACKOFF_BOOK, BASE_START, OFFSET_START = r
 _GUESSES = 6  # interpolation steps before a search falls back on halving
 _BYTE_ONES = 0x0101010101010101
 # _PLACES[8 * byte + n]: where the byte's (n + 1)-th one is.
-_PLACES = np.argsort(
-    ~np.unpackbits(np.arange(256, dtype="u1")[:, None], 1, bitorder="little"), 1, "stable"
-)
-_PLACES = _PLACES.astype(np.uint8).ravel()
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
+_PLACES = np.argsort(~_BITS, axis=1, kind="stable").astype(np.uint8).ravel()
 
 
 class PackedTrie(NamedTuple):

@@ -43,7 +43,7 @@ def prune(
     limit = max(math.log1p(threshold or 0), _lowest_limit(losses, fits) if fits else 0)
     keep = [loss > np.float32(limit) for loss in losses]
     del losses
-    order = len(_trimmed([int(np.count_nonzero(mask)) for mask in keep]))
+    order = len(_without_empty([int(np.count_nonzero(mask)) for mask in keep]))
     pruned = select_rows(trie, keep[:order], threads)
     _refit(pruned, _hand_down(levels, keep), threads)
     return pruned
@@ -84,9 +84,8 @@ def _losses(level: Level, below: np.ndarray, threads: int | None) -> tuple[np.nd
     return losses, conditional
 
 
-def _trimmed(sizes: list[int]) -> list[int]:
-    """Without empty orders, but not below order 2, the least that KenLM loads."""
-    return sizes[:2] + [size for size in sizes[2:] if size]
+def _without_empty(sizes: list[int]) -> list[int]:
+    return [size for size in sizes if size]
 
 
 def _lowest_limit(losses: list[np.ndarray], fits: Callable[[list[int]], bool]) -> float:
@@ -94,7 +93,7 @@ def _lowest_limit(losses: list[np.ndarray], fits: Callable[[list[int]], bool]) -
 
     def fits_above(bits: int) -> bool:
         above = [len(level) - int(level.searchsorted(np.int32(bits), "right")) for level in ranked]
-        return fits(_trimmed(above))
+        return fits(_without_empty(above))
 
     low, high = -1, int(np.finfo(np.float32).max.view(np.int32))
     require(fits_above(high), "even the words alone are over --max-size; raise it")

@@ -37,8 +37,9 @@ def usage(trie: Trie, threads: int | None) -> list[Level]:
     for k, size in enumerate(trie.sizes):
         bounds = trie.bounds(k - 1).copy() if k else np.array([0, size], np.uint32)
         history, passed = np.zeros((2, len(bounds) - 1), np.float32)
+        joint, direct = np.zeros((2, size), np.float32)
         p = probabilities(trie, k).astype(np.float32)
-        levels.append(Level(suffixes[k], bounds, p, history, *np.zeros((2, size), "f4"), passed))
+        levels.append(Level(suffixes[k], bounds, p, history, joint, direct, passed))
     weights = [from_log10(trie.backoffs(k)).astype(np.float32) for k in range(trie.order - 1)]
     levels[0].joint[:] = levels[0].p
     steps = trie.order + _SETTLING_STEPS

@@ -6,7 +6,7 @@ import numpy as np
 
 from tadoru.core.kernel import inline, kernel
 from tadoru.core.lexicon import IS_SPACE, PADDING, padded
-from tadoru.core.machine import load64, store64, u
+from tadoru.core.machine import i64, load64, store64, u
 from tadoru.core.vocabulary import MARKERS
 from tadoru.lm.tokenizers.base import SPACE_MARK, Tokenizer
 
@@ -56,7 +56,7 @@ def _space_out(text: np.ndarray, out: np.ndarray) -> int:
         elif IS_SPACE[text[u(at)]]:
             at, gap = at + 1, started
         else:
-            length, boundary = _token_size(np.int64(load64(text, at)))
+            length, boundary = _token_size(i64(load64(text, at)))
             store64(out, size, u(_SPACE))
             size += 4 * (gap and not boundary)
             store64(out, size, load64(text, at))

@@ -18,8 +18,8 @@ def absolute(counts: Counts, settings: Settings) -> Plan:
 
 def _tune(counts: Counts, settings: Settings) -> list[float]:
     levels, blends = settings.evidence(counts), []
-    for count, total, types in levels:
+    for count, total, types, unlisted in levels:
         seen, scale = count > 0, 1 / np.maximum(total, 1)
-        share = np.maximum(types, 1) * scale
-        blends.append(Blend((count - seen) * scale, seen * scale, share, np.zeros(len(seen), int)))
+        parts = np.array([count - seen, seen, np.maximum(types, 1), unlisted]) * scale
+        blends.append(Blend._make([*parts, np.zeros(len(seen), int)]))
     return fit(levels, blends, counts.outcomes, 0.75)[:, 0].tolist()

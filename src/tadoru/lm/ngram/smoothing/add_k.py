@@ -20,7 +20,7 @@ def add_k(counts: Counts, settings: Settings) -> Plan:
 
 def _tune(counts: Counts, settings: Settings) -> float:
     top = settings.evidence(counts)[-1]
-    count, total = top.count[top.total > 0], top.total[top.total > 0]
+    count, total = top.seen[top.total > 0], top.total[top.total > 0]
     if not len(count):
         return 1.0
     best = -3.0  # log10 k

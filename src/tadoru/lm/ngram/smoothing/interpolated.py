@@ -24,10 +24,9 @@ def interpolated(counts: Counts, settings: Settings) -> Plan:
 
 def _tune(counts: Counts, settings: Settings) -> np.ndarray:
     levels, blends = settings.evidence(counts), []
-    for count, total, _ in levels:
-        bit_lengths = np.frexp(total)[1].astype(int)
-        if not blends:  # one context, whose count will be larger than it is without these tokens
-            bit_lengths[:] = 0
-        own = count / np.maximum(total, 1)
-        blends.append(Blend(np.zeros_like(own), own, np.ones_like(own), bit_lengths))
+    for level, (count, total, _, unlisted) in enumerate(levels):
+        # The unigrams are one context, whose total is larger than it is without these tokens.
+        bit_lengths = np.frexp(total)[1].astype(int) * (level > 0)
+        parts = np.array([0 * count, count, total - unlisted, unlisted]) / np.maximum(total, 1)
+        blends.append(Blend._make([*parts, bit_lengths]))
     return 1 - fit(levels, blends, counts.outcomes, 0.5)

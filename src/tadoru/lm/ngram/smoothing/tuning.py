@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tadoru.core.errors import require
 from tadoru.core.lexicon import NOTHING
 from tadoru.core.vocabulary import BOS, EOS
 from tadoru.lm.ngram.counts import Counts
@@ -20,9 +21,10 @@ _ROUNDS = 50
 class Evidence(NamedTuple):
     """For one level and each held-out token: the counts of training text that bear on it."""
 
-    count: np.ndarray  # of the n-gram
+    seen: np.ndarray  # the count of the n-gram
     total: np.ndarray  # of its context; 0 if that is unseen or reaches before the sentence
     types: np.ndarray  # the context's different successors
+    unlisted: np.ndarray  # the part of its total that went to successors which were cut off
 
 
 class Settings(NamedTuple):
@@ -36,6 +38,11 @@ class Settings(NamedTuple):
 
     def evidence(self, counts: Counts) -> list[Evidence]:
         if self.held_out is None:
+            require(
+                not counts.cut_off,
+                "these counts lack their rare n-grams, so this smoother cannot be tuned on them "
+                "alone; give --heldout text, or the parameter (--k, --discount or --weights)",
+            )
             ids, tokens = _sample_ngrams(counts)
         else:
             ids = self.held_out[: 2 * SAMPLE]
@@ -46,9 +53,8 @@ class Settings(NamedTuple):
                 contexts = np.where(predicted(ids), np.roll(rows, 1), NOTHING)
                 rows = find_rows(counts.trie, level, contexts, np.where(ids == NOTHING, 0, ids))
             evidence = _look_up(counts, level, rows[tokens], contexts[tokens])
-            if self.held_out is None:  # each n-gram is left out by itself
-                gone = evidence.count == 1
-                evidence = Evidence(evidence.count - 1, evidence.total - 1, evidence.types - gone)
+            if self.held_out is None:
+                evidence = _leave_one_out(evidence)
             elif self.counted:
                 evidence = _take_out(evidence, rows[tokens], contexts[tokens])
             levels.append(evidence)
@@ -81,33 +87,42 @@ def _sample_ngrams(counts: Counts) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _look_up(counts: Counts, level: int, rows: np.ndarray, contexts: np.ndarray) -> Evidence:
-    count, total, types = np.zeros((3, len(rows)))
+    count, total, types, unlisted = np.zeros((4, len(rows)))
     count[rows != NOTHING] = counts.raw[level][rows[rows != NOTHING]]
     if level:
         seen, bounds = contexts != NOTHING, counts.trie.bounds(level - 1)
         total[seen] = counts.raw[level - 1][contexts[seen]]
         types[seen] = bounds[contexts[seen] + 1] - bounds[contexts[seen]]
+        if counts.cut_off:
+            unlisted[seen] = counts.unlisted(level, 0, len(bounds) - 1)[contexts[seen]]
     else:
         unigrams = np.delete(counts.raw[0], BOS)
         total[:], types[:] = unigrams.sum(), np.count_nonzero(unigrams)
-    return Evidence(count, total, types)
+    return Evidence(count, total, types, unlisted)
+
+
+def _leave_one_out(evidence: Evidence) -> Evidence:
+    """For each token, the evidence as it would be had that token alone not been counted."""
+    seen, total, types, unlisted = evidence
+    return Evidence(seen - 1, total - 1, types - (seen == 1), unlisted)
 
 
 def _take_out(evidence: Evidence, rows: np.ndarray, contexts: np.ndarray) -> Evidence:
     """The evidence as it would be had these tokens not been counted."""
     row, context = (np.unique(keys, return_inverse=True)[1] for keys in (rows, contexts))
     times = np.bincount(row)[row]
-    gone = np.bincount(context, (evidence.count == times) / times)[context].round()
-    left = evidence.count - times, evidence.total - np.bincount(context)[context]
-    return Evidence(*np.maximum([*left, evidence.types - gone], 0))
+    gone = np.bincount(context, (evidence.seen == times) / times)[context].round()
+    left = evidence.seen - times, evidence.total - np.bincount(context)[context]
+    return Evidence(*np.maximum([*left, evidence.types - gone, evidence.unlisted], 0))
 
 
 class Blend(NamedTuple):
-    """One level of  p = fixed + (1 - x) own + x share p_lower,  with x = parameters[group]."""
+    """One level of  p = fixed + (1 - x) own + (x share + unlisted) p_lower,  with x by group."""
 
     fixed: np.ndarray
     own: np.ndarray
     share: np.ndarray
+    unlisted: np.ndarray
     group: np.ndarray
 
 
@@ -118,17 +133,17 @@ def fit(levels: list[Evidence], blends: list[Blend], outcomes: int, start: float
     places = [np.flatnonzero(level.total > 0) for level in levels]  # elsewhere p = p_lower
     blends = [Blend(*(a[at] for a in blend)) for blend, at in zip(blends, places, strict=True)]
     for _ in range(_ROUNDS):
-        p, parts = np.full(len(levels[0].count), 1 / outcomes), []
+        p, parts = np.full(len(levels[0].seen), 1 / outcomes), []
         for level, (at, blend) in enumerate(zip(places, blends, strict=True)):
             chosen = x[level].take(blend.group)
             own, passed = (1 - chosen) * blend.own, chosen * blend.share * p[at]
-            p[at] = here = blend.fixed + own + passed
-            parts.append((own / here, passed / here))
+            lower = passed + blend.unlisted * p[at]
+            p[at] = here = blend.fixed + own + lower
+            parts.append((own / here, passed / here, lower / here))
         reached, previous = np.ones_like(p), x.copy()
         for level in reversed(range(len(levels))):
             at = places[level]
-            own, passed = (part * reached[at] for part in parts[level])
-            reached[at] = passed
+            own, passed, reached[at] = [part * reached[at] for part in parts[level]]
             stay, go = (np.bincount(blends[level].group, part, groups) for part in (own, passed))
             # One imagined token keeps a group with little evidence near its level's average.
             average = (go.sum() + start) / (go.sum() + stay.sum() + 1)
