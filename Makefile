@@ -19,7 +19,7 @@ test: $(VENV)/installed
 bench: peers
 	$(BIN)/python -m benchmarks $(ONLY)
 
-# What the tests and benchmarks compare against. docs/benchmarks.md lists the system packages.
+# What tests and benchmarks compare against. Needs the packages in benchmarks/debian-packages.txt.
 peers: $(VENV)/peers-installed $(BIN)/lmplz
 
 $(VENV)/installed: pyproject.toml

@@ -99,8 +99,8 @@ def bench_scoring() -> None:
         *seconds, peer = best_seconds(
             functools.partial(ours.score_many, lines, threads=1),
             functools.partial(ours.score_many, lines, threads=2),
-            functools.partial(_score_each, ours, lines),
-            functools.partial(_score_each, theirs, lines),
+            functools.partial(score_each, ours, lines),
+            functools.partial(score_each, theirs, lines),
             rounds=9,
         )
         ways = "`score_many`, one thread", "`score_many`, two threads", "`score`"
@@ -113,7 +113,7 @@ def bench_scoring() -> None:
         report_ratio(f"{name}.test, 5,000 lines by `advance`; `BaseScore`", *seconds)
 
 
-def _score_each(model, lines: list[str]) -> list[float]:
+def score_each(model, lines: list[str]) -> list[float]:
     return [model.score(line) for line in lines]
 
 
