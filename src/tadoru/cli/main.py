@@ -11,13 +11,14 @@ from typing import Annotated, NoReturn
 import typer
 
 from tadoru import TadoruError, __version__
-from tadoru.cli import lm, morph
+from tadoru.cli import lm, morph, spell
 from tadoru.cli.options import command_group
 from tadoru.core import progress
 
 app = command_group("Language models and Japanese and Korean analysis.")
 app.add_typer(lm.app, name="lm")
 app.add_typer(morph.app, name="morph")
+app.add_typer(spell.app, name="spell")
 
 
 def _print_version(asked: bool) -> None:

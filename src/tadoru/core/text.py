@@ -71,11 +71,13 @@ def read_blocks(
     activity: str | None = None,
     size: int = BLOCK_SIZE,
     errors: str = "strict",
+    verbatim: bool = False,
 ) -> Iterator[Block]:
     """The lines of files, compressed or not; "-" is stdin. `activity` labels a progress bar.
 
     Byte order marks are dropped, and CRLF and CR become LF. From a pipe or a terminal a line is
     yielded as soon as it arrives. `errors` is the codec's, for an encoding other than UTF-8.
+    With `verbatim`, marks and line ends stay as they are, and the last line may have no end.
     """
     codec = _codec(encoding)
     for path in check_inputs(paths):
@@ -83,10 +85,10 @@ def read_blocks(
         chunks = _read_chunks(path, size, activity)
         if codec != "utf-8":
             chunks = _transcoded(chunks, codec, name, errors)
-        for data in _whole_lines(chunks):
+        for data in _whole_lines(chunks, verbatim):
             if line == 1 and _WIDE_TEXT.match(data):
                 raise _undecodable(name, 1, encoding)
-            if b"\xef" in data:  # files joined by cat keep their marks
+            if b"\xef" in data and not verbatim:  # files joined by cat keep their marks
                 data = data.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
             yield Block(data, name, line)
             line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
@@ -155,13 +157,13 @@ def _transcoded(chunks: Iterable[bytes], codec: str, name: str, errors: str) -> 
         raise _undecodable(name, line, codec) from None
 
 
-def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def _whole_lines(chunks: Iterable[bytes], verbatim: bool) -> Iterator[bytes]:
     held: list[bytes | memoryview] = []
     after_cr = False
     for chunk in filter(None, chunks):
         halved = after_cr and chunk.startswith(b"\n")  # a CRLF that fell across two chunks
-        after_cr = chunk.endswith(b"\r")
-        if b"\r" in chunk:
+        after_cr = chunk.endswith(b"\r") and not verbatim
+        if b"\r" in chunk and not verbatim:
             chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if halved:
             chunk = chunk[1:]
@@ -169,5 +171,7 @@ def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
             yield b"".join([*held, memoryview(chunk)[:cut]])
             held = []
         held.append(chunk[cut:])
-    if (rest := b"".join(held)) not in (b"", codecs.BOM_UTF8):
+    if (rest := b"".join(held)) and verbatim:
+        yield rest
+    elif rest not in (b"", codecs.BOM_UTF8):
         yield rest + b"\n"
