@@ -1,4 +1,6 @@
+import lzma
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -44,3 +46,35 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def novels(data):
+    """Some lines of real text."""
+    with lzma.open(data / "lm/novels.valid.txt.xz", "rt") as file:
+        return file.read().splitlines()[:6000]
+
+
+@pytest.fixture(scope="session")
+def kenlm():
+    return pytest.importorskip("kenlm")
+
+
+def _kenlm_program(name):
+    found = shutil.which(name, path=Path(sys.executable).parent) or shutil.which(name)
+    return found or pytest.skip(f"needs KenLM's {name}: run `make peers`")
+
+
+@pytest.fixture(scope="session")
+def lmplz():
+    return _kenlm_program("lmplz")
+
+
+@pytest.fixture(scope="session")
+def build_binary():
+    return _kenlm_program("build_binary")
+
+
+@pytest.fixture(scope="session")
+def query():
+    return _kenlm_program("query")

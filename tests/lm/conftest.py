@@ -1,8 +1,3 @@
-import lzma
-import shutil
-import sys
-from pathlib import Path
-
 import pytest
 
 from tadoru import lm
@@ -23,21 +18,3 @@ def model(text):
 def ptb(data):
     """Paths of the Penn Treebank's splits."""
     return {split: data / f"lm/ptb.{split}.txt.xz" for split in ("train", "valid", "test")}
-
-
-@pytest.fixture(scope="session")
-def novels(data):
-    """Some lines of real text."""
-    with lzma.open(data / "lm/novels.valid.txt.xz", "rt") as file:
-        return file.read().splitlines()[:6000]
-
-
-@pytest.fixture(scope="session")
-def kenlm():
-    return pytest.importorskip("kenlm")
-
-
-@pytest.fixture(scope="session")
-def lmplz():
-    found = shutil.which("lmplz", path=Path(sys.executable).parent) or shutil.which("lmplz")
-    return found or pytest.skip("needs lmplz: run `make peers`")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-ModelPath = Annotated[str, Argument(metavar="MODEL", help="A .tdr or ARPA file.")]
+ModelPath = Annotated[str, Argument(metavar="MODEL", help="A .tdr, ARPA or KenLM file.")]
 Prompt = Annotated[str, Argument(metavar="TEXT", help="The beginning of a sentence.")]
 Output = Annotated[
     str,

@@ -11,7 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from tadoru import TadoruError, __version__
-from tadoru.cli import lm, morph, spell
+from tadoru.cli import kenlm, lm, morph, spell
 from tadoru.cli.options import command_group
 from tadoru.core import progress
 
@@ -19,6 +19,8 @@ app = command_group("Language models and Japanese and Korean analysis.")
 app.add_typer(lm.app, name="lm")
 app.add_typer(morph.app, name="morph")
 app.add_typer(spell.app, name="spell")
+app.command(**kenlm.OWN_PARSER)(kenlm.lmplz)
+app.command()(kenlm.query)
 
 
 def _print_version(asked: bool) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tadoru.core.kernel import kernel
-from tadoru.core.machine import i64, prefetch, u
+from tadoru.core.kernel import inline, kernel
+from tadoru.core.machine import i64, load64, prefetch, u
 
 
 def histogram(values: np.ndarray, size: int) -> np.ndarray:
@@ -66,3 +66,9 @@ def _scatter(places: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
     for i in range(len(places)):
         prefetch(sums, places[u(min(i + 32, len(places) - 1))])
         sums[places[u(i)]] += values[u(i)]
+
+
+@inline
+def read_bits(data: np.ndarray, at: int, count: int) -> int:
+    """The number in up to 57 bits of some bytes, from bit `at`. It reads eight bytes."""
+    return i64(load64(data, at >> 3) >> u(at & 7)) & ((1 << count) - 1)

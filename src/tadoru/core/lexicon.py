@@ -18,6 +18,8 @@ MAX_LINE = 1 << 30
 
 # The separators of KenLM's tools. No-break and ideographic spaces are not among them.
 IS_SPACE = np.isin(np.arange(256), list(b"\0\t\n\v\f\r ")).astype(np.uint8)
+# lmplz leaves form feeds and vertical tabs inside words, so a model's own words may hold them.
+_SEPARATORS = np.array([IS_SPACE, np.isin(np.arange(256), list(b"\0\t\n\r "))], np.uint8)
 
 _INLINE = 11  # a word of up to this many bytes is held whole in its slot
 _LOW_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
@@ -40,20 +42,20 @@ def padded(data: bytes) -> np.ndarray:
     return array
 
 
-def cut(text: np.ndarray) -> np.ndarray:
-    """-1, then the position of every separator."""
+def cut(text: np.ndarray, listed: bool = False) -> np.ndarray:
+    """-1, then the position of every separator: of running text, or of a model's `listed` words."""
     require(len(text) < 2 * MAX_LINE, "a line is longer than the limit of 1 GB; split it")
     cuts = np.empty(len(text), np.int32)
-    return cuts[: find_separators(text, len(text) - PADDING, cuts) + 1]
+    return cuts[: find_separators(text, len(text) - PADDING, listed, cuts) + 1]
 
 
 @kernel
-def find_separators(text: np.ndarray, size: int, cuts: np.ndarray) -> int:
+def find_separators(text: np.ndarray, size: int, listed: bool, cuts: np.ndarray) -> int:
     cuts[0] = -1
-    count = 0
+    count, separates = 0, _SEPARATORS[u(listed)]
     for i in range(size):
         cuts[u(count + 1)] = i
-        count += IS_SPACE[text[u(i)]]
+        count += separates[text[u(i)]]
     return count
 
 

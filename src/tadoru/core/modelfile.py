@@ -69,21 +69,30 @@ def file_size(contents: Contents) -> int:
 
 
 def is_model_file(path: FilePath) -> bool:
-    if not os.path.isfile(path):  # looking into a pipe would consume it
-        return False
+    return first_bytes(path)[8:].startswith(_OPENING)
+
+
+def first_bytes(path: FilePath) -> bytes:
+    """Enough of a file to tell its format. Nothing from a pipe, since looking would consume it."""
+    if not os.path.isfile(path):
+        return b""
     try:
         with open(path, "rb") as file:
-            return file.read(_SEALED_FROM)[8:].startswith(_OPENING)
+            return file.read(256)
     except OSError as error:
         raise TadoruError(f"cannot read {path}: {error.strerror}") from error
+
+
+def mapped(path: FilePath) -> mmap.mmap:
+    with open(path, "rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def read_model(path: FilePath, lazy: bool = False) -> Contents:
     """Map a file into memory, read-only. `lazy` skips the checksum, which reads all of it."""
     if not is_model_file(path):
         raise damaged(path, "it does not start as a .tdr file does")
-    with open(path, "rb") as file:
-        memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    memory = mapped(path)
     data = np.frombuffer(memory, np.uint8)
     start = 8 + int.from_bytes(memory[:8], "little")
     try:

@@ -21,6 +21,8 @@ from tadoru.core.lexicon import (
 MARKERS = ("<unk>", "<s>", "</s>")
 UNK, BOS, EOS = range(3)
 
+_ANY_BYTES = "surrogateescape"  # KenLM's words need not be valid UTF-8
+
 
 class GrowingVocabulary:
     """Gives each new word the next id, after the markers. Not for sharing between threads."""
@@ -44,7 +46,7 @@ class GrowingVocabulary:
 
     def add_lines(self, data: bytes) -> np.ndarray:
         text = padded(data)
-        return self.add(text, cut(text))
+        return self.add(text, cut(text, listed=True))
 
     def lines(self) -> np.ndarray:
         """The bytes of every word in order, each followed by LF."""
@@ -59,7 +61,7 @@ class GrowingVocabulary:
 
     def _insert(self, data: bytes) -> None:
         text = padded(data)
-        cuts = cut(text)
+        cuts = cut(text, listed=True)
         self.size = add_missing(self.lexicon, 0, text, cuts, np.full(len(cuts) - 1, NOTHING, "u4"))
 
 
@@ -84,7 +86,7 @@ class Vocabulary(Sequence[str]):
         words is spread evenly over them, which n-gram look-ups rely on for speed.
         """
         table = GrowingVocabulary()
-        table.add_lines("\n".join([*words, ""]).encode())
+        table.add_lines("\n".join([*words, ""]).encode(errors=_ANY_BYTES))
         hashes = np.empty(table.size, np.uint64)
         hash_words(table.lexicon, hashes)
         hashes[: len(MARKERS)] = 0
@@ -93,7 +95,7 @@ class Vocabulary(Sequence[str]):
 
     @classmethod
     def from_array(cls, array: np.ndarray) -> Self:
-        return cls(array.tobytes().decode().encode())  # which checks that it is text
+        return cls(array.tobytes())
 
     def as_array(self) -> np.ndarray:
         """The form that a model file stores."""
@@ -110,7 +112,7 @@ class Vocabulary(Sequence[str]):
     def ids(self, lines: bytes) -> np.ndarray:
         """The id of each word of `lines`, each followed by LF; NOTHING where it is not listed."""
         text = padded(lines)
-        cuts = cut(text)
+        cuts = cut(text, listed=True)
         ids = np.empty(len(cuts) - 1, np.uint32)
         look_up(self.lexicon, text, cuts[:-1], cuts[1:], ids)
         return ids
@@ -135,7 +137,7 @@ class Vocabulary(Sequence[str]):
         return self._size
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.lines.decode().split("\n")[:-1])
+        return iter(self.lines.decode(errors=_ANY_BYTES).split("\n")[:-1])
 
     @overload
     def __getitem__(self, index: int) -> str: ...
@@ -146,7 +148,7 @@ class Vocabulary(Sequence[str]):
         if isinstance(chosen, range):
             return [self[word] for word in chosen]
         cuts = self.lexicon.cuts
-        return self.lines[cuts[chosen] + 1 : cuts[chosen + 1]].decode()
+        return self.lines[cuts[chosen] + 1 : cuts[chosen + 1]].decode(errors=_ANY_BYTES)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Vocabulary) and self.lines == other.lines

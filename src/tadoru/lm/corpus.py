@@ -16,7 +16,7 @@ from tadoru.core.output import FilePath
 from tadoru.core.text import Block
 from tadoru.core.threads import parallel_map, pipe
 from tadoru.core.vocabulary import MARKERS, UNK, GrowingVocabulary, Vocabulary
-from tadoru.lm.sentences import encode_block
+from tadoru.lm.sentences import encode
 from tadoru.lm.source import Source
 from tadoru.lm.tokenizers.base import Tokenizer
 
@@ -54,8 +54,12 @@ def read_corpus(
     rule: VocabularyRule,
     threads: int | None,
     check_spaces: bool = False,
+    keep_blank: bool = False,
 ) -> Corpus:
-    """`check_spaces` refuses Japanese or Chinese that has not been split into words."""
+    """`check_spaces` refuses Japanese or Chinese that has not been split into words.
+
+    With `keep_blank` a blank line is a sentence of no words.
+    """
     # Each thread numbers words as it meets them; `final` maps those numbers to the real ids.
     tables: dict[int, GrowingVocabulary] = defaultdict(GrowingVocabulary)
     pieces: list[tuple[int, np.ndarray]] = []
@@ -63,7 +67,8 @@ def read_corpus(
 
     def read(block: Block) -> tuple[int, np.ndarray]:
         thread = threading.get_ident()
-        return thread, encode_block(tables[thread], tokenizer, block).copy()
+        tokens = tokenizer.split_block(block)
+        return thread, encode(tables[thread], tokens, keep_blank=keep_blank).ids.copy()
 
     def keep(piece: tuple[int, np.ndarray]) -> None:
         pieces.append(piece)
@@ -88,7 +93,7 @@ def read_corpus(
         write(renumber)
     seen = merged.lines().tobytes()
     counts = histogram(ids if rule != VocabularyRule() else ids[:0], merged.size)
-    vocabulary = rule.choose(seen.decode().split("\n")[:-1], counts)
+    vocabulary = rule.choose(seen.decode(errors="surrogateescape").split("\n")[:-1], counts)
     final = vocabulary.ids(seen)
     final[final == NOTHING] = UNK
     write({key: final[numbers] for key, numbers in renumber.items()})

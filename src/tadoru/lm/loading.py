@@ -4,7 +4,7 @@ import pkgutil
 from pathlib import Path
 
 from tadoru.core.errors import require
-from tadoru.core.modelfile import Contents, checking, is_model_file, read_model
+from tadoru.core.modelfile import Contents, checking, first_bytes, is_model_file, read_model
 from tadoru.core.output import FilePath
 from tadoru.core.text import check_inputs
 from tadoru.lm.model import Model
@@ -12,6 +12,7 @@ from tadoru.lm.model import Model
 # By name, so that a kind's code is imported only when one is opened.
 _KINDS = {
     "ngram": "tadoru.lm.ngram.model:NgramModel",
+    "probing": "tadoru.lm.kenlm_files.probing_model:ProbingModel",
     "class": "tadoru.lm.classes.model:ClassModel",
     "mixture": "tadoru.lm.mixture:Mixture",
     "cache": "tadoru.lm.cache:CachedModel",
@@ -27,12 +28,16 @@ def locate(path: FilePath) -> FilePath:
 def load(
     path: FilePath, *, lazy: bool = False, encoding: str = "utf-8", threads: int | None = None
 ) -> Model:
-    """Open a .tdr file or the bundled "en" or "ko", or read an ARPA file, compressed or not.
+    """Open a .tdr file, the bundled "en" or "ko", a KenLM binary, or ARPA, compressed or not.
 
     A .tdr file is mapped into memory. `lazy` skips the checks that read all of it: use it only
     on a file that is known to be whole.
     """
     check_inputs(path := locate(path))
+    if first_bytes(path).startswith(b"mmap lm "):
+        from tadoru.lm.kenlm_files.reader import read_kenlm
+
+        return read_kenlm(path, threads)
     if not is_model_file(path) and not str(path).lower().endswith(".tdr"):
         from tadoru.lm.ngram.arpa_reader import read_arpa
 

@@ -14,16 +14,16 @@ from tadoru.core.machine import u
 from tadoru.core.numerals import parse_number
 from tadoru.core.output import FilePath
 from tadoru.core.text import Block, display_name, read_blocks
-from tadoru.core.threads import parallel_map, pipe
-from tadoru.core.vocabulary import BOS, EOS, UNK, Vocabulary
+from tadoru.core.threads import pipe
+from tadoru.core.vocabulary import UNK, Vocabulary
 from tadoru.lm.ngram.arpa_writer import NOTE
 from tadoru.lm.ngram.building import GramLists
+from tadoru.lm.ngram.importing import table_of
 from tadoru.lm.ngram.model import Facts, NgramModel
-from tadoru.lm.ngram.trie import MAX_ORDER, Trie, grams_of, locate
+from tadoru.lm.ngram.trie import MAX_ORDER
 from tadoru.lm.tokenizers import get_tokenizer
 
 MAX_PROSE = 10_000  # lines before the header
-MISSING_UNK = -100.0  # KenLM's log10 probability for <unk> in a file without it
 
 _SIZE_LINE = re.compile(rb"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
 
@@ -57,9 +57,7 @@ def read_arpa(path: FilePath, encoding: str, threads: int | None) -> NgramModel:
             lists.grams[n - 1][lists.grams[n - 1] == len(vocabulary)] = UNK
     if any(grams.max(initial=0) == NOTHING for grams in lists.grams):
         lists, values = _without_unlisted_words(lists, values, display_name(path))
-    trie, rows = lists.build(len(vocabulary), threads)
-    parallel_map(lambda k: _store(trie, k, rows[k], values[k]), range(trie.order)[::-1], threads)
-    _fill_gaps(trie)
+    trie = table_of(lists, values, len(vocabulary), threads)
     facts = Facts(notes.get("smoothing"), notes.get("markers") != "none")
     return NgramModel(vocabulary, get_tokenizer(notes.get("tokenizer", "verbatim")), trie, facts)
 
@@ -103,8 +101,8 @@ def _read_header(pieces: Iterator[Block], name: str) -> tuple[dict[str, str], li
                 in_header = line.strip() == b"\\data\\"
     require(not sizes, f"{name} ends after its header; it is truncated, so copy it again")
     raise TadoruError(
-        f"{name} is not a language model: it is neither a .tdr file nor ARPA text with a \\data\\ "
-        "header; make one with `tadoru lm train`"
+        f"{name} is not a language model: it is not a .tdr file, an uncompressed KenLM binary or "
+        "ARPA text with a \\data\\ header; make one with `tadoru lm train`"
     )
 
 
@@ -148,7 +146,7 @@ class _Sections:
 
 def _parse(block: Block, n: int) -> tuple[np.ndarray, Rows]:
     text = padded(block.data)
-    cuts = cut(text)
+    cuts = cut(text, listed=True)
     most = len(cuts) // (n + 1) + 1
     places, values = np.empty((2, most * n), np.int32), np.empty((2, most), np.float32)
     count, bad = _parse_rows(text, cuts, n, Rows(*places, *values))
@@ -234,24 +232,3 @@ def _without_unlisted_words(
         GramLists.of([grams[keep] for grams, keep in zip(lists.grams, usable, strict=True)]),
         [pair[:, keep] for pair, keep in zip(values, usable, strict=True)],
     )
-
-
-def _store(trie: Trie, level: int, rows: np.ndarray, values: np.ndarray) -> None:
-    trie.log10(level)[:] = np.nan
-    trie.log10(level)[rows] = values[0]
-    if level + 1 < trie.order:
-        trie.backoffs(level)[rows] = values[1]
-
-
-def _fill_gaps(trie: Trie) -> None:
-    """Give each row that the file lacked the probability that backing off would reach."""
-    unigrams = trie.log10(0)
-    for word, default in (UNK, MISSING_UNK), (BOS, 0.0):
-        unigrams[word] = np.nan_to_num(unigrams[word], nan=default, neginf=-np.inf)
-    if np.isnan(unigrams[EOS]):
-        unigrams[EOS] = unigrams[UNK]
-    for level in range(1, trie.order):
-        gaps = np.flatnonzero(np.isnan(trie.log10(level)))
-        if len(grams := grams_of(trie, level, gaps)):
-            weights = trie.backoffs(level - 1)[locate(trie, grams[:, :-1])]
-            trie.log10(level)[gaps] = weights + trie.log10(level - 1)[locate(trie, grams[:, 1:])]

@@ -102,9 +102,10 @@ class Counts:
         return (self.raw[level - 1][start:stop] - listed).astype(np.int64)
 
     def selected(self, keep: list[np.ndarray]) -> "Counts":
-        """A copy with the rows where keep[level] is true, up to order len(keep)."""
+        """A copy with the rows where keep[level] is true, up to order len(keep), and every word."""
         raw = [self.raw[0] * keep[0], *(self.raw[k][keep[k]] for k in range(1, len(keep)))]
-        return replace(self, trie=select_rows(self.trie, keep, self.threads), raw=raw, _suffixes={})
+        trie = select_rows(self.trie, [np.ones_like(keep[0]), *keep[1:]], self.threads)
+        return replace(self, trie=trie, raw=raw, _suffixes={})
 
     def up_to(self, order: int) -> "Counts":
         """A copy with a trie of its own, for a smoother to fill."""

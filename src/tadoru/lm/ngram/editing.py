@@ -15,15 +15,17 @@ TINY = 1e-12
 
 
 def select_rows(trie: Trie, keep: list[np.ndarray], threads: int | None) -> Trie:
-    """A new trie of len(keep) levels, with the rows where keep[level] is true and every word.
+    """A new trie of len(keep) levels, with the rows where keep[level] is true.
 
-    The prefix and the suffix of each row that is kept must be kept too.
+    The prefix and the suffix of each row that is kept must be kept too. Words that stay are
+    numbered again, in the same order.
     """
-    keep = [np.ones(trie.sizes[0], bool), *keep[1:]]
+    ids = None if keep[0].all() else np.cumsum(keep[0], dtype=np.uint32) - keep[0]
     kept = empty_trie([int(np.count_nonzero(mask)) for mask in keep])
 
     def copy(level: int) -> None:
-        kept.words(level)[:] = trie.words(level)[keep[level]]
+        words = trie.words(level)[keep[level]]
+        kept.words(level)[:] = words if ids is None else ids[words]
         kept.log10(level)[:] = trie.log10(level)[keep[level]]
         if level + 1 < kept.order:
             kept.backoffs(level)[:] = trie.backoffs(level)[keep[level]]

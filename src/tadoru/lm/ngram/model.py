@@ -67,13 +67,16 @@ class NgramModel(Model):
         return BOS.to_bytes(4, "little") * (bos and self.markers and self.order > 1)
 
     def step(self, state: bytes, word: int) -> tuple[float, bytes]:
+        log10, _, state = self.extend(state, word)
+        return log10, self.start() if word == EOS else state
+
+    def extend(self, state: bytes, word: int) -> tuple[float, int, bytes]:
+        """The score, matched order and next state, with the markers taken as words like others."""
         gram = state + word.to_bytes(4, "little")
         log10, length = self._score_last.call(self.trie, gram)
         if not length:
             raise TadoruError(_FOREIGN_STATE)
-        if word == EOS:
-            return log10, self.start()
-        return log10, gram[len(gram) - 4 * (length - (length == self.order)) :]
+        return log10, length, gram[len(gram) - 4 * (length - (length == self.order)) :]
 
     def next_log10(self, state: bytes) -> np.ndarray:
         context = np.frombuffer(state, np.uint32).copy()
@@ -86,8 +89,8 @@ class NgramModel(Model):
 
     @functools.cached_property
     def _unigrams(self) -> np.ndarray:
-        if isinstance(self.trie, Trie):
-            return self.trie.log10(0).copy()
+        if not isinstance(self.trie, PackedTrie):
+            return self.plain_trie().log10(0).copy()
         from tadoru.lm.ngram.packing import column
 
         return column(self.trie, 0, LOG10).astype(np.float32)
@@ -96,6 +99,11 @@ class NgramModel(Model):
         """The table in the layout that can be edited and listed."""
         if isinstance(self.trie, Trie):
             return self.trie
+        if not isinstance(self.trie, PackedTrie):
+            raise TadoruError(
+                "a KenLM probing file holds only hashes of its n-grams, so they cannot be listed "
+                "to write ARPA, prune, merge or compact; use the ARPA file or a trie binary"
+            )
         from tadoru.lm.ngram.packing import unpack
 
         return unpack(self.trie, threads).frozen()

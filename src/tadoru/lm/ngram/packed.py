@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tadoru.core.arrays import read_bits
 from tadoru.core.errors import require
 from tadoru.core.kernel import frozen, inline, kernel
 from tadoru.core.lexicon import NOTHING
-from tadoru.core.machine import bit_length, i64, load64, prefetch, select, stack_array, u
+from tadoru.core.machine import bit_length, i64, prefetch, select, stack_array, u
 from tadoru.lm.ngram.trie import BATCH, SIZE, plan_levels
 
 BLOCK = 16
@@ -87,25 +88,20 @@ def restore_packed(arrays: Mapping[str, np.ndarray], sizes: list[int], words: in
 
 
 @inline
-def _read(bits: np.ndarray, at: int, count: int) -> int:
-    return i64(load64(bits, at >> 3) >> u(at & 7)) & ((1 << count) - 1)
-
-
-@inline
 def row_start(trie: PackedTrie, level: int, row: int) -> int:
     return trie.levels[u(level), ROW_START] + row * trie.levels[u(level), ROW_BITS]
 
 
 @inline
 def word_at(trie: PackedTrie, level: int, row: int) -> int:
-    word = _read(trie.bits, row_start(trie, level, row), trie.levels[u(level), WORD_BITS])
+    word = read_bits(trie.bits, row_start(trie, level, row), trie.levels[u(level), WORD_BITS])
     return min(word, trie.levels[0, SIZE] - 1)
 
 
 @inline
 def log10_at(trie: PackedTrie, level: int, row: int) -> float:
     layout = trie.levels[u(level)]
-    code = _read(trie.bits, row_start(trie, level, row) + layout[WORD_BITS], layout[LOG10_BITS])
+    code = read_bits(trie.bits, row_start(trie, level, row) + layout[WORD_BITS], layout[LOG10_BITS])
     return trie.books[u(layout[LOG10_BOOK] + code)]
 
 
@@ -113,7 +109,7 @@ def log10_at(trie: PackedTrie, level: int, row: int) -> float:
 def backoff_at(trie: PackedTrie, level: int, row: int) -> float:
     layout = trie.levels[u(level)]
     at = row_start(trie, level, row + 1) - layout[BACKOFF_BITS]
-    return trie.books[u(layout[BACKOFF_BOOK] + _read(trie.bits, at, layout[BACKOFF_BITS]))]
+    return trie.books[u(layout[BACKOFF_BOOK] + read_bits(trie.bits, at, layout[BACKOFF_BITS]))]
 
 
 @inline
@@ -146,8 +142,8 @@ def _place_of_one(bits: int, n: int) -> int:
 def first_child(trie: PackedTrie, level: int, row: int) -> int:
     base, at, low = block_of(trie, level, row)
     n = row & (BLOCK - 1)
-    high = _place_of_one(_read(trie.bits, at + BLOCK * low, 48), n) - n
-    child = base + (high << low | _read(trie.bits, at + n * low, low))
+    high = _place_of_one(read_bits(trie.bits, at + BLOCK * low, 48), n) - n
+    child = base + (high << low | read_bits(trie.bits, at + n * low, low))
     return i64(min(u(child), u(trie.levels[u(level + 1), SIZE])))
 
 

@@ -11,6 +11,7 @@ from tadoru.lm.ngram.layouts import (
     backoff_at,
     fetch_row,
     find_batch,
+    find_ending_at,
     first_child,
     log10_at,
     word_at,
@@ -50,7 +51,7 @@ def _score_window(trie: Table, ids: np.ndarray, log10: np.ndarray, orders: np.nd
             log10[u(after)] += backoff_at(trie, level, i64(row))
             places[u(wanted)], rows[u(wanted)], words[u(wanted)] = after, row, ids[u(after)]
             wanted += (orders[u(after)] == level + 1) & (ids[u(after)] != BOS)
-        find_batch(trie, level + 1, rows[:wanted], words[:wanted])
+        find_ending_at(trie, level + 1, rows[:wanted], words[:wanted], ids, places)
         count = 0
         for j in range(wanted):
             place, row = places[u(j)], rows[u(j)]
@@ -84,7 +85,7 @@ def score_line(lexicon: Lexicon, trie: Table, tokens: bytes, bos: bool, eos: boo
     for i in range(len(tokens)):
         text[u(i)] = select(tokens[i] == ord("\n"), np.uint8(ord(" ")), tokens[i])
     text[len(tokens)] = ord("\n")
-    count = find_separators(text, len(tokens) + 1, cuts)
+    count = find_separators(text, len(tokens) + 1, False, cuts)
     look_up(lexicon, text, cuts[:count], cuts[1 : count + 1], words[:count])
     size, _ = frame(text, cuts, words[:count], (bos, eos, True), ids, stack_array(np.uint32, 1))
     log10, orders = stack_array(np.float32, _ID_ROOM), stack_array(np.uint8, _ID_ROOM)

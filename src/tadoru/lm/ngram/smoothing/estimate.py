@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tadoru.core import progress
+from tadoru.core.arrays import spread
 from tadoru.core.kernel import inline, kernel
 from tadoru.core.machine import bit_length, select, u
 from tadoru.core.threads import over_spans
@@ -43,6 +44,8 @@ class Plan(NamedTuple):
     parameters: Mapping[str, Any] = {}  # for `lm info`
     finish: Callable[[Trie], None] | None = None
     cutoffs: Sequence[int] = (0,)  # by level; the last serves for all higher ones
+    base: np.ndarray | None = None  # the distribution below the unigrams, if not the uniform one
+    words: np.ndarray | None = None  # which words stay, if not all: n-grams with others are dropped
 
 
 class Contexts(NamedTuple):
@@ -60,7 +63,7 @@ def estimate(counts: Counts, plan: Plan) -> Trie:
     An n-gram seen at most cutoffs[level] times is dropped, and its count goes to backing off.
     """
     trie = counts.trie
-    cutoffs = [plan.cutoffs[min(level, len(plan.cutoffs) - 1)] for level in range(trie.order)]
+    keep = _kept_rows(counts, plan)
     lower = _unigrams(counts, plan)
     trie.log10(0)[:] = to_log10(lower)
     trie.log10(0)[BOS] = 0
@@ -69,8 +72,8 @@ def estimate(counts: Counts, plan: Plan) -> Trie:
         bounds = trie.bounds(level - 1)[start : stop + 1]
         rows = slice(bounds[0], bounds[-1])
         seen = plan.counts[level][rows].astype(np.int64)
-        if cutoffs[level]:
-            seen[counts.raw[level][rows] <= cutoffs[level]] *= -1
+        if keep:
+            seen[~keep[level][rows]] *= -1
         shorter = lower.take(counts.suffixes(level)[rows], mode="clip")
         unlisted = counts.unlisted(level, start, stop)
         contexts = Contexts(bounds - bounds[0], unlisted, seen, shorter)
@@ -90,18 +93,30 @@ def estimate(counts: Counts, plan: Plan) -> Trie:
             lower = own
     if plan.finish:
         plan.finish(trie)
-    if any(cutoffs):
-        keep = [raw > cutoff for raw, cutoff in zip(counts.raw, cutoffs, strict=True)]
-        return select_rows(trie, keep, counts.threads)
-    return trie
+    return select_rows(trie, keep, counts.threads) if keep else trie
+
+
+def _kept_rows(counts: Counts, plan: Plan) -> list[np.ndarray]:
+    """For each level, which rows stay; or nothing, if all do."""
+    if plan.words is None and not any(plan.cutoffs):
+        return []
+    keep = [np.ones(len(counts.vocabulary), bool) if plan.words is None else plan.words]
+    for level in range(1, counts.order):
+        keep.append(counts.raw[level] > plan.cutoffs[min(level, len(plan.cutoffs) - 1)])
+        if plan.words is not None:
+            keep[-1] &= spread(keep[-2], counts.trie.bounds(level - 1))
+            keep[-1] &= plan.words[counts.trie.words(level)]
+    return keep
 
 
 def _unigrams(counts: Counts, plan: Plan) -> np.ndarray:
-    uniform = np.full(len(counts.vocabulary), 1 / counts.outcomes, np.float32)
-    seen = plan.counts[0].astype(np.int64)
+    base = np.full(len(counts.vocabulary), 1 / counts.outcomes) if plan.base is None else plan.base
+    base, seen = base.astype(np.float32), plan.counts[0].astype(np.int64)
+    if plan.words is not None:
+        seen[~plan.words] *= -1
     never = [BOS] if counts.markers else [BOS, EOS]
-    uniform[never] = seen[never] = 0
-    everything = Contexts(np.array([0, len(seen)], np.uint32), np.zeros(1, np.int64), seen, uniform)
+    base[never] = seen[never] = 0
+    everything = Contexts(np.array([0, len(seen)], np.uint32), np.zeros(1, np.int64), seen, base)
     return _smooth(plan.rules[0], everything)[0]
 
 

@@ -10,10 +10,10 @@ from tadoru.lm.ngram.smoothing.estimate import Plan, Rule
 from tadoru.lm.ngram.smoothing.fallback import with_fallback
 from tadoru.lm.ngram.smoothing.tuning import Settings
 
-_FALLBACK = Rule(np.array([0, 0.5, 1, 1.5]))
+FALLBACK = Rule(np.array([0, 0.5, 1, 1.5]))
 
 
-def kneser_ney(counts: Counts, settings: Settings) -> Plan:
+def kneser_ney(counts: Counts, settings: Settings, fallback: Rule = FALLBACK) -> Plan:
     counts.suffixes(counts.order - 1)
 
     def plan_level(level: int) -> tuple[np.ndarray, Rule | None]:
@@ -23,7 +23,7 @@ def kneser_ney(counts: Counts, settings: Settings) -> Plan:
         return adjusted, Rule(np.array([0.0, settings.discount]))
 
     levels = parallel_map(plan_level, range(counts.order)[::-1], counts.threads)[::-1]
-    rules = with_fallback([rule for _, rule in levels], _FALLBACK)
+    rules = with_fallback([rule for _, rule in levels], fallback)
     shown = {} if settings.discount is None else {"discount": settings.discount}
     return Plan([adjusted for adjusted, _ in levels], rules, shown)
 

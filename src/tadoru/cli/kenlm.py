@@ -1,0 +1,99 @@
+"""`tadoru lmplz` and `tadoru query`, which take KenLM's flags."""
+
+import sys
+from typing import Annotated, Any
+
+from typer import Context, Option
+
+from tadoru.cli.lm_options import ModelPath
+from tadoru.cli.options import Quiet, Threads
+from tadoru.core import progress
+from tadoru.core.errors import require, require_choice
+
+# lmplz's options take several values and can be abbreviated, which argparse knows how to read.
+OWN_PARSER: dict[str, Any] = {
+    "add_help_option": False,
+    "context_settings": {"allow_extra_args": True, "ignore_unknown_options": True},
+}
+
+_TRUTH = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(
+    ["0", "false", "no", "off"], False
+)
+_TUNING = [
+    "-S --memory",
+    "-T --temp_prefix",
+    "--vocab_estimate",
+    "--minimum_block",
+    "--sort_block",
+    "--block_count",
+]
+_EVERYTHING = ["word", "sentence", "summary"]
+_LEVELS = {"2": _EVERYTHING, "1": _EVERYTHING[1:], "0": _EVERYTHING[2:]} | {
+    x: [x] for x in _EVERYTHING
+}
+
+
+def lmplz(context: Context) -> None:
+    """Estimate a Kneser-Ney model as KenLM's lmplz does."""
+    import argparse
+
+    parser = argparse.ArgumentParser("tadoru lmplz", description=lmplz.__doc__)
+    add = parser.add_argument
+    add("-o", "--order", type=int, required=True)
+    add("--text", default="-", help="the text to read [default: stdin]")
+    add("--arpa", default="-", help="the file to write [default: stdout]")
+    add("--prune", type=int, nargs="+", default=[0], help="by order: drop counts up to these")
+    add("--limit_vocab_file", default="", help="drop n-grams with words that are not in this file")
+    add("--interpolate_unigrams", choices=_TRUTH, nargs="?", const="1", default="1", metavar="0|1")
+    add("--vocab_pad", type=int, default=0, help="smooth as if there were this many words")
+    add("--discount_fallback", type=float, nargs="*", default=[], help="[default: 0.5 1 1.5]")
+    add("--skip_symbols", action="store_true", help="read <s>, </s> and <unk> as white space")
+    add("--threads", type=int, help="[default: all cores]")
+    add("--quiet", action="store_true", help="no progress or notices")
+    for names in _TUNING:
+        add(*names.split(), metavar="X", help="has no effect")
+    for name in "--verbose_header", "--renumber":
+        add(name, action="store_true", help="has no effect")
+    add("--intermediate", help=argparse.SUPPRESS)
+    add("--collapse_values", action="store_true", help=argparse.SUPPRESS)
+    # Scripts pass an empty argument where they have no flag to give.
+    given = zip(["", *context.args], context.args, strict=False)
+    args = parser.parse_args([arg for before, arg in given if arg or before.endswith("_file")])
+    for name in "intermediate", "collapse_values":
+        require(not getattr(args, name), f"--{name} is not supported; leave it out to get ARPA")
+    args.interpolate_unigrams, progress.quiet = _TRUTH[args.interpolate_unigrams], args.quiet
+
+    from tadoru.compat.lmplz import Options
+    from tadoru.compat.lmplz import lmplz as run
+
+    run(Options._make(getattr(args, name) for name in Options._fields))
+
+
+def query(
+    model: ModelPath,
+    levels: Annotated[
+        list[str] | None,
+        Option("-v", metavar="word|sentence|summary", help="What to print. [default: all]"),
+    ] = None,
+    no_markers: Annotated[bool, Option("-n", help="Do not add <s> and </s>.")] = False,
+    unbuffered: Annotated[bool, Option("-b", help="Has no effect: output is never held.")] = False,
+    method: Annotated[
+        str, Option("-l", metavar="METHOD", help="lazy skips the checks of a .tdr file.")
+    ] = "populate",
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Score standard input as KenLM's query does."""
+    require_choice("loading method", method, ["lazy", "populate", "read", "parallel"])
+    for level in levels or []:
+        require_choice("-v level", level, _LEVELS)
+
+    from tadoru.compat.literal import load_table
+    from tadoru.compat.query import query as run
+
+    def write(data: bytes | memoryview) -> None:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+
+    shown = {name for level in levels or ["2"] for name in _LEVELS[level]}
+    run(load_table(model, method == "lazy"), not no_markers, shown, write, threads)

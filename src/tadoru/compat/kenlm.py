@@ -1,0 +1,119 @@
+"""The interface of the `kenlm` module."""
+
+import functools
+import os
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tadoru.compat.literal import load_table, score_literally
+from tadoru.core.direct import Direct
+from tadoru.core.errors import TadoruError
+from tadoru.core.vocabulary import BOS, UNK
+from tadoru.lm.ngram.query import SHORT_LINE, score_line
+
+_SENTENCE_START = BOS.to_bytes(4, "little")
+_CLOSING = ord(">")  # looking for one byte is several times quicker than for two
+
+
+class LoadMethod:
+    LAZY, POPULATE_OR_LAZY, POPULATE_OR_READ, READ, PARALLEL_READ = range(5)
+
+
+class ARPALoadComplain:
+    ALL, EXPENSIVE, NONE = range(3)
+
+
+class Config:
+    """Only LoadMethod.LAZY has an effect: it skips the checks that read all of a .tdr file."""
+
+    def __init__(self) -> None:
+        self.load_method = LoadMethod.POPULATE_OR_READ
+        self.show_progress = True
+        self.arpa_complain = ARPALoadComplain.ALL
+
+
+class FullScoreReturn(NamedTuple):
+    log_prob: float
+    ngram_length: int
+    oov: bool
+
+
+@functools.total_ordering
+class State:
+    _words = b""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, State) and self._words == other._words
+
+    def __lt__(self, other: "State") -> bool:
+        return self._words < other._words
+
+    def __hash__(self) -> int:
+        return hash(self._words)
+
+
+class Model:
+    """An ARPA file, a KenLM binary or an n-gram .tdr file. Tokens are taken as they are."""
+
+    def __init__(self, path: str | bytes | os.PathLike[str], config: Config | None = None) -> None:
+        self.path = os.path.abspath(os.fsencode(path))
+        lazy = config is not None and config.load_method == LoadMethod.LAZY
+        try:
+            self._model = load_table(os.fsdecode(self.path), lazy)
+        except TadoruError as error:
+            raise OSError(f"Cannot read model '{os.fsdecode(path)}' ({error})") from error
+        self.order = self._model.order
+        self._id, self._extend = self._model.vocabulary.id, self._model.extend
+        self._lexicon, self._table = self._model.vocabulary.lexicon, self._model.trie
+        self._score_line = Direct(score_line)
+
+    def score(self, sentence: str | bytes, bos: bool = True, eos: bool = True) -> float:
+        data = sentence.encode() if type(sentence) is str else _as_bytes(sentence)
+        if len(data) > SHORT_LINE or (_CLOSING in data and b"s>" in data):  # perhaps a marker
+            return sum(log10 for log10, _, _ in self.full_scores(data, bos, eos))
+        return self._score_line.call(self._lexicon, self._table, data, bool(bos), bool(eos))
+
+    def perplexity(self, sentence: str | bytes) -> float:
+        return 10 ** (-self.score(sentence) / (len(_as_bytes(sentence).split()) + 1))
+
+    def full_scores(
+        self, sentence: str | bytes, bos: bool = True, eos: bool = True
+    ) -> Iterator[tuple[float, int, bool]]:
+        line = _as_bytes(sentence).replace(b"\n", b" ") + b"\n"
+        scored = score_literally(self._model, line, bool(bos), bool(eos))
+        columns = scored.log10, scored.orders, scored.ids == UNK
+        return zip(*(column.tolist()[1:] for column in columns), strict=True)
+
+    def BeginSentenceWrite(self, state: State) -> None:
+        state._words = _SENTENCE_START * (self.order > 1)
+
+    def NullContextWrite(self, state: State) -> None:
+        state._words = b""
+
+    def BaseScore(self, in_state: State, word: str, out_state: State) -> float:
+        log10, _, out_state._words = self._extend(in_state._words, self._id(word))
+        return log10
+
+    def BaseFullScore(self, in_state: State, word: str, out_state: State) -> FullScoreReturn:
+        log10, length, out_state._words = self._extend(in_state._words, self._id(word))
+        return FullScoreReturn(log10, length, word not in self)
+
+    def __contains__(self, word: str | bytes) -> bool:
+        text = word.decode(errors="surrogateescape") if isinstance(word, bytes) else word
+        return self._id(text) != UNK
+
+    def __repr__(self) -> str:
+        return f"<Model from {os.path.basename(self.path)!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.path,)
+
+
+class LanguageModel(Model):
+    """The older name."""
+
+
+def _as_bytes(text: str | bytes) -> bytes:
+    if not isinstance(text, str | bytes):
+        raise TypeError(f"expected str or bytes, not {type(text).__name__}")
+    return text.encode() if isinstance(text, str) else bytes(text)

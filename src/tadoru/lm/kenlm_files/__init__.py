@@ -1,0 +1,1 @@
+"""Reading the binary files of KenLM's build_binary."""
