@@ -64,6 +64,7 @@ def test_ids_follow_the_part_of_speech():
     [
         "麩菓子パン,名詞\n",
         "麩菓子パン\n",
+        "word\n麩菓子パン\n",
         "麩菓子パン,名詞,フガシパン\n",
         '\ufeff表層形,品詞\r\n,\r\n"麩菓子パン","名詞,一般"\r\n,\r\n',
         "My words,\n\npos,note,surface\n名詞,sweet,麩菓子パン",
@@ -83,6 +84,37 @@ def test_csv_as_people_save_it(tmp_path, content):
     assert (
         len(tagger.dictionary.features.rows) == len(morph.Tagger("ja").dictionary.features.rows) + 1
     )
+
+
+@pytest.mark.parametrize("words", [["Excel", "Word", "Teams"], ["Surface", "word", "Xbox"]])
+def test_words_that_look_like_a_header_are_words(tmp_path, words):
+    (tmp_path / "words.csv").write_text("\n".join(words))
+    tagger = morph.Tagger("ja", tmp_path / "words.csv")
+    assert [tagger(word)[0].known for word in words] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "炭治郎,名詞,固有名詞,人名,名,タンジロウ\n",
+        "炭治郎,名詞-固有名詞-人名-名,タンジロウ\n",
+        "単語,フリガナ,品詞\n炭治郎,タンジロウ,名詞,固有名詞,人名,名\n",
+    ],
+)
+def test_a_reading_beside_a_deep_part_of_speech(tmp_path, content):
+    (tmp_path / "words.csv").write_text(content)
+    [token] = morph.Tagger("ja", tmp_path / "words.csv")("炭治郎")
+    assert ",".join(token.features) == "名詞,固有名詞,人名,名,*,*,炭治郎,タンジロウ,*"
+
+
+def test_hyphens_in_later_fields_are_kept(installed):
+    tagger = morph.Tagger("ja")
+    tagger.add_word("ワイファイ", "名詞,一般,*,*,*,*,Wi-Fi,ワイファイ,ワイファイ")
+    assert tagger("ワイファイ")[0].lemma == "Wi-Fi"
+    tagger = morph.Tagger(installed("unidic-lite"))
+    tagger.add_word("バズっ", "動詞,一般,*,*,五段-ラ行,連用形-促音便", lemma="バズる")
+    verb = tagger("バズった")[0]
+    assert (verb.lemma, *verb.features[4:6]) == ("バズる", "五段-ラ行", "連用形-促音便")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from tadoru.core.output import FilePath
 from tadoru.core.text import check_inputs, display_name, read_lines
 from tadoru.morph import compiled
 from tadoru.morph.characters import as_looked_up
-from tadoru.morph.lexicon import Row
+from tadoru.morph.lexicon import Row, split_fields
 
 _COLUMNS = {
     name: column
@@ -22,14 +22,15 @@ _COLUMNS = {
         "cost": "cost コスト 비용",
         "pos": "pos tag partofspeech 品詞 품사 품사태그",
         "lemma": "lemma base baseform 原形 基本形 원형 기본형",
-        "reading": "reading yomi 読み よみ 読み方 읽기",
+        "reading": "reading yomi 読み よみ 読み方 読み仮名 よみがな ふりがな フリガナ 읽기",
     }.items()
     for name in names.split()
 }
-_LONE_HEADERS = ("surface", "word", "表層形", "표층형")
+_LONE_HEADERS = (["surface"], ["word"], ["表層形"], ["표층형"])
 _NUMBER = re.compile(r"[-+]?\d{1,9}(\.0)?|")  # pandas adds .0 in a column that has gaps
 _READING = re.compile("(?!アルファベット$|フィラー$)[ぁ-ヾ]+")  # those two are parts of speech
 _TITLE_ROWS = 5
+_MOST_LEVELS = 4
 
 
 class Word(NamedTuple):
@@ -64,7 +65,8 @@ def read_csv(path: FilePath, encoding: str) -> Iterator[tuple[str, Word]]:
     """Each word, after the place where it stands, for messages."""
     rows = _cells(path, encoding)
     require(rows, f"{display_name(path)} has no words in it; check the path")
-    columns = None
+    # Further down, or as "Word", such a cell may well be one of the words.
+    rows, columns = rows[rows[0][1] in _LONE_HEADERS :], None
     for k, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
         if (columns := _header(cells)) is not None:
             rows = rows[k + 1 :]
@@ -76,8 +78,11 @@ def read_csv(path: FilePath, encoding: str) -> Iterator[tuple[str, Word]]:
 
 
 def split_pos(pos: str) -> list[str]:
-    """The levels of a part of speech such as 名詞,一般 or 名詞-一般."""
-    return [level.strip() for level in re.split("[,-]", pos)] if pos.strip() else []
+    """The levels of a part of speech such as 名詞,一般 or 名詞-一般, or the fields of a row."""
+    if not pos.strip():
+        return []
+    first, *rest = split_fields(pos)  # later fields have hyphens of their own: 五段-ラ行, Wi-Fi
+    return [field.strip() for field in (*first.split("-"), *rest)]
 
 
 def _cells(path: FilePath, encoding: str) -> list[tuple[str, list[str]]]:
@@ -108,8 +113,6 @@ def _cells(path: FilePath, encoding: str) -> list[tuple[str, list[str]]]:
 def _header(cells: list[str]) -> list[str | None] | None:
     """What each column holds, if this row names them; empty if they are in MeCab's order."""
     columns = [_COLUMNS.get(re.sub(r"[\s_-]", "", cell).lower()) for cell in cells]
-    if len(cells) == 1:
-        return [] if cells[0].lower() in _LONE_HEADERS else None
     if columns[1:4] == ["left", "right", "cost"] and not {"lemma", "reading"} & set(columns[4:7]):
         return []
     if "surface" not in columns or len(set(columns) - {None}) < 2:
@@ -123,6 +126,8 @@ def _header(cells: list[str]) -> list[str | None] | None:
 
 def _in_order(cells: list[str], columns: list[str | None]) -> dict[str, list[str]]:
     values: dict[str, list[str]] = {}
+    if columns[-1] == "pos":  # its levels may run on past the header
+        cells = [*cells[: len(columns) - 1], ",".join(cells[len(columns) - 1 :])]
     for column, cell in zip(columns, cells, strict=False):
         if column and cell:
             values.setdefault(column, []).extend(split_pos(cell) if column == "pos" else [cell])
@@ -140,8 +145,8 @@ def _named(cells: list[str]) -> dict[str, list[str]]:
             "pos": cells[4:],
         }
     pos = split_pos("".join(cells[1:2]))
-    if len(cells) == 3 and _READING.fullmatch(cells[2]):
-        return {"surface": cells[:1], "pos": pos, "reading": cells[2:]}
+    if 0 < len(cells) - 2 <= _MOST_LEVELS and _READING.fullmatch(cells[-1]):
+        return {"surface": cells[:1], "pos": pos + cells[2:-1], "reading": cells[-1:]}
     return {"surface": cells[:1], "pos": pos + cells[2:]}
 
 
