@@ -48,6 +48,12 @@ def test_user_words_rc_file_and_output(cli, tmp_path):
     assert [token["surface"] for token in tokens] == ["駄菓子屋さん", "の", "麩菓子"]
 
 
+def test_the_output_may_not_be_the_rc_file(cli, tmp_path):
+    (rc := tmp_path / "rc").write_text("dicdir = ja\n")
+    assert "also an input" in cli("morph", "tag", "-r", rc, "-o", rc, stdin="猫", status=1).stderr
+    assert rc.read_text() == "dicdir = ja\n"
+
+
 def test_build_then_tag(cli, tmp_path):
     files = {
         "words.csv": "猫,0,0,0,cat",

@@ -98,7 +98,7 @@ def tag(
 
     paths = check_inputs(files or ["-"])
     user_paths = split_paths(user or [settings.get("userdic", "")])
-    check_output(output, [*paths, *user_paths])
+    check_output(output, [*paths, *user_paths, *filter(None, [rcfile])])
     tagger = Tagger(dictionary or settings.get("dicdir") or "ja", settings=settings)
     for path in user_paths:
         try:
