@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 KENLM := kenlm-0.3.0
+CLIENTS := build/clients
 
-.PHONY: demo test peers bench
+.PHONY: demo test peers bench clients
 
 demo: $(VENV)/installed
 	PATH="$(abspath $(BIN)):$$PATH" sh examples/demo.sh build/demo
@@ -18,6 +19,22 @@ test: $(VENV)/installed
 
 bench: peers
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# Real programs, in an environment without the peers, must give the results that they give with them.
+clients: $(CLIENTS)/installed
+	$(CLIENTS)/venv/bin/python -m clients $(ONLY)
+
+# pyctcdecode goes in without its dependencies, among which is a NumPy older than ours.
+$(CLIENTS)/installed: pyproject.toml
+	$(PYTHON) -m venv $(CLIENTS)/venv
+	$(CLIENTS)/venv/bin/pip install -q -e '.[all]' unidic-lite transformers sacrebleu konlpy \
+		pygtrie hypothesis pytest
+	$(CLIENTS)/venv/bin/pip install -q --no-deps pyctcdecode
+	$(CLIENTS)/venv/bin/pip install -q --no-deps --upgrade --target $(CLIENTS)/ctc-with-tests \
+		pyctcdecode==0.4.0
+	$(CLIENTS)/venv/bin/pip install -q --no-deps --upgrade --target $(CLIENTS)/peers \
+		fugashi mecab-python3 mecab-ko $(subst -,==,$(KENLM))
+	touch $@
 
 # What tests and benchmarks compare against. Needs the packages in benchmarks/debian-packages.txt.
 peers: $(VENV)/peers-installed $(BIN)/lmplz

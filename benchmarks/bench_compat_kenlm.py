@@ -1,6 +1,8 @@
 """KenLM's own files and interfaces, in tadoru and in KenLM."""
 
 import functools
+import sys
+from unittest import mock
 
 from benchmarks.bench_ngram import build_binary, models, score_each, test_lines, text
 from benchmarks.harness import (
@@ -37,6 +39,32 @@ def bench_probing() -> None:
 def _full_scores(model, lines: list[str]) -> None:
     for line in lines:
         list(model.full_scores(line))
+
+
+def bench_pyctcdecode() -> None:
+    """Needs the environment of `make clients`."""
+    from benchmarks.bench_compat_mecab import peer
+    from clients.ctc import LABELS, noisy_logits, plain
+
+    lines = [line for line in map(plain, test_lines("novels")[::50]) if 40 < len(line) < 120][:12]
+    batch = [noisy_logits(line, seed) for seed, line in enumerate(lines)]
+    path, decoders = str(models("novels")[1]), []
+    words = [word for word in lm.load(path).vocabulary if word == plain(word)]
+    with mock.patch.dict(sys.modules, kenlm=compat):
+        import pyctcdecode
+    for module in compat, peer("kenlm"):
+        model = pyctcdecode.LanguageModel(module.Model(path), words)
+        decoder = pyctcdecode.BeamSearchDecoderCTC(
+            pyctcdecode.Alphabet.build_alphabet(LABELS), model
+        )
+        decoders.append(functools.partial(_decode, pyctcdecode, module, decoder, batch))
+    assert decoders[0]() == decoders[1]()
+    report_ratio("pyctcdecode, 12 sentences", *best_seconds(*decoders, rounds=3), 1 / 1.1)
+
+
+def _decode(pyctcdecode, module, decoder, batch: list) -> list[str]:
+    pyctcdecode.language_model.kenlm = module  # where it gets State from
+    return [decoder.decode(logits) for logits in batch]
 
 
 def bench_query() -> None:
