@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from tadoru import TadoruError
+from tadoru.cli import morph_train
 from tadoru.cli.options import Encoding, Files, Json, Quiet, Threads, command_group
 from tadoru.core.errors import require
 
@@ -77,7 +78,8 @@ def tag(
     from tadoru.core.output import check_output, replacing_text
     from tadoru.core.text import check_inputs
     from tadoru.morph import Tagger
-    from tadoru.morph.locate import read_rcfile, split_paths
+    from tadoru.morph.flags import flag_settings
+    from tadoru.morph.locate import split_paths
     from tadoru.morph.stream import Request, tag_files
 
     formats = {"node": node, "unk": unk, "bos": bos, "eos": eos, "eon": eon}
@@ -86,15 +88,12 @@ def tag(
         not (as_json and (style or flags)),
         "--json is a format of its own; drop -O, -F and the like",
     )
-    # A format on the command line wins over the one that a dicrc selects.
-    style = "json" if as_json else "" if flags and style is None else style
     others = {
-        "output-format-type": style,
+        "output-format-type": "json" if as_json else style,
         "unk-feature": unk_feature,
         "max-grouping-size": max_group,
     }
-    flags |= {key: value for key, value in others.items() if value is not None}
-    settings = (read_rcfile(rcfile) if rcfile else {}) | flags
+    settings = flag_settings(flags | others, rcfile)
 
     paths = check_inputs(files or ["-"])
     user_paths = split_paths(user or [settings.get("userdic", "")])
@@ -126,3 +125,6 @@ def build(
     from tadoru import morph
 
     morph.build(source, output, encoding)
+
+
+morph_train.register(app)

@@ -75,6 +75,19 @@ class Analyser:
             self._idle.append(s)
         return found
 
+    def steps(self, data: bytes) -> np.ndarray:
+        """The best path of one sentence, given with its terminator, in an array of its own."""
+        if len(data) >= _SHORT:
+            return best_steps(self.dictionary.tables, data)
+        try:
+            s = self._idle.pop()
+        except IndexError:
+            s = _Scratch()
+        steps = np.empty(len(data), STEP)
+        count = _search.call(self.dictionary.tables, data, s.window, steps)
+        self._idle.append(s)
+        return steps[:count] if count > 0 else best_steps(self.dictionary.tables, data)
+
     def node_tokens(self, lattice: Lattice, numbers: np.ndarray) -> list[Token]:
         """The tokens for some nodes of a lattice."""
         text, nodes = lattice.text[:-1], lattice.nodes.take(numbers)

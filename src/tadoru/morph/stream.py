@@ -1,11 +1,12 @@
 """Tag files as the `mecab` command does: in order, in constant memory, line by line on a pipe."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from tadoru.core.direct import Direct
 from tadoru.core.errors import TadoruError, require
 from tadoru.core.text import Block, Paths, read_blocks
 from tadoru.core.threads import Item, pipe
@@ -26,6 +27,8 @@ _LATTICE_BLOCK_SIZE = 1 << 14  # whole lattices take a hundred times the room
 _BUFFER_SIZE = 1 << 22
 _STRUCTURED = {"json": structured.as_json, "conllu": structured.as_conllu}
 _EXPANDABLE = {"": structured.as_lines, "wakati": structured.as_wakati}
+
+_run_program = Direct(render)
 
 
 class Request(NamedTuple):
@@ -53,7 +56,7 @@ def tag_files(
     threads: int | None = None,
     activity: str | None = None,
 ) -> None:
-    printer = _Printer(tagger, request)
+    printer = Printer(tagger, request)
     size = _LATTICE_BLOCK_SIZE if printer.whole_lattices else _BLOCK_SIZE
     blocks = read_blocks(paths, encoding, activity=activity, size=size)
 
@@ -100,7 +103,7 @@ def _partial_jobs(blocks: Iterable[Block]) -> Iterator[_Job]:
         yield job()
 
 
-def _partial_sentences(lines: list[str]) -> Iterator[list[Piece]]:
+def partial_sentences(lines: list[str]) -> Iterator[list[Piece]]:
     pieces: list[Piece] = []
     for line in lines:
         if line in ("", "EOS"):
@@ -113,14 +116,33 @@ def _partial_sentences(lines: list[str]) -> Iterator[list[Piece]]:
         yield pieces
 
 
-class _Printer:
-    def __init__(self, tagger: Tagger, request: Request) -> None:
+def analyse(tagger: Tagger, sentence: str | Sequence[Piece], request: Request) -> Analysis:
+    """The lattice of a sentence, with the lists of its nodes that `request` asks for."""
+    lattice = tagger.lattice(sentence)
+    if request.every:
+        listings = [np.argsort(lattice.nodes["listed"])]
+    elif request.nbest > 1:
+        listings = lattice.best_paths(request.nbest)
+    else:
+        listings = [lattice.best_path()]
+    theta = MECAB_THETA if request.theta is None else request.theta
+    return Analysis(
+        lattice, listings, lattice.marginals(theta) if request.marginal else None, theta
+    )
+
+
+class Printer:
+    """Prints in the format that `settings` select; by default, the tagger's own."""
+
+    def __init__(
+        self, tagger: Tagger, request: Request, settings: Mapping[str, str] | None = None
+    ) -> None:
         require(1 <= request.nbest <= MAX_PATHS, f"-N must be 1 to {MAX_PATHS:,}")
         self._tagger, self._analyser, self._request = tagger, tagger.analyser, request
         self._dictionary = self._analyser.dictionary
         self._buffers: list[np.ndarray] = []  # reused: fresh pages cost as much as filling them
         self._memories: list[Memory] = []
-        settings = self._dictionary.settings
+        settings = self._dictionary.settings if settings is None else settings
         style = settings.get("output-format-type", "").strip()
         self.numbered = style == "conllu"
         require(not (self.numbered and request.every), "CoNLL-U holds paths only; drop -a")
@@ -133,6 +155,7 @@ class _Printer:
             require(plain, "--expand works with the default format, wakati, conllu and --json")
             self._of_tokens = _EXPANDABLE[style]
         self._format = templates.parse_format(chosen)
+        self._prints_starts = bool(chosen) and self._format.prints(templates.BOS)
         self.whole_lattices = needs_lattice(self._format.columns) or any(
             (request.nbest > 1, request.partial, request.marginal, request.every)
         )
@@ -143,30 +166,26 @@ class _Printer:
             return ["".join([self._of_tokens(r, expand) for r in self._readings(job)]).encode()]
         if self.whole_lattices:
             several = self._request.nbest > 1
-            return self._render(LatticeSheet(self._dictionary, self._analyses(job.block), several))
+            return self.print_analyses(self._analyses(job.block), several)
         job.block.text()  # checks the encoding
-        steps = best_steps(self._dictionary.tables, job.block.data)
-        if self._format.prints(templates.BOS):
-            steps = with_starts(steps)
-        return self._render(Sheet(self._dictionary, job.block.data, steps))
+        return self.print_steps(job.block.data, best_steps(self._dictionary.tables, job.block.data))
+
+    def print_steps(self, data: bytes, steps: np.ndarray) -> list[np.ndarray | bytes]:
+        """Best paths, in a format that needs no whole lattices."""
+        steps = with_starts(steps) if self._prints_starts else steps
+        return self._render(Sheet(self._dictionary, data, steps))
+
+    def print_analyses(self, analyses: list[Analysis], several: bool) -> list[np.ndarray | bytes]:
+        return self._render(LatticeSheet(self._dictionary, analyses, several))
 
     def recycle(self, piece: np.ndarray | bytes) -> None:
         if isinstance(piece, np.ndarray) and len(self._buffers) < 16:
             self._buffers.append(np.asarray(piece.base))
 
     def _analyses(self, block: Block) -> list[Analysis]:
-        request, lines, analyses = self._request, block.lines(), []
-        for sentence in _partial_sentences(lines) if request.partial else lines:
-            lattice = self._tagger.lattice(sentence)
-            if request.every:
-                listings = [np.argsort(lattice.nodes["listed"])]
-            elif request.nbest > 1:
-                listings = lattice.best_paths(request.nbest)
-            else:
-                listings = [lattice.best_path()]
-            marginals = lattice.marginals(self._theta) if request.marginal else None
-            analyses.append(Analysis(lattice, listings, marginals, self._theta))
-        return analyses
+        lines, request = block.lines(), self._request._replace(theta=self._theta)
+        sentences = partial_sentences(lines) if request.partial else lines
+        return [analyse(self._tagger, sentence, request) for sentence in sentences]
 
     def _readings(self, job: _Job) -> Iterator[Reading]:
         if not self.whole_lattices:
@@ -185,12 +204,12 @@ class _Printer:
                 )
 
     def _render(self, sheet: Sheet) -> list[np.ndarray | bytes]:
-        page = sheet.page(self._format.columns)
+        program, page = self._format.program, sheet.page(self._format.columns)
         memory = _take(self._memories, make_memory)
         pieces: list[np.ndarray | bytes] = []
         done, out = 0, _take(self._buffers, _make_buffer)
         while True:
-            reached, size = render(self._format.program, sheet.features, page, done, out, memory)
+            reached, size = _run_program.call(program, sheet.features, page, done, out, memory)
             if size == NO_SUCH_FIELD:
                 _, _, begin, end = page.steps.item(reached)
                 raise TadoruError(
