@@ -1,0 +1,165 @@
+"""What the adapters for MeCab's bindings share: one sentence in, its text or its nodes out."""
+
+import contextlib
+import functools
+import os
+import pathlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tadoru import morph
+from tadoru.compat.mecab_options import ALL_MORPHS, MARGINAL_PROB, PARTIAL, Options, read_options
+from tadoru.compat.mecab_paths import LatticePath, Path
+from tadoru.core.errors import TadoruError, require
+from tadoru.morph import compiled, user_words
+from tadoru.morph.partial import Piece
+from tadoru.morph.sheet import Analysis
+from tadoru.morph.stream import Printer, Request, analyse, partial_sentences
+from tadoru.morph.viterbi import TERMINATOR
+
+_NEEDS_LATTICE = PARTIAL | MARGINAL_PROB | ALL_MORPHS
+_KEPT_FEATURES = 1 << 17
+
+
+class DictionaryInfo(NamedTuple):
+    """A file of words. `next` leads from the system dictionary through the user's."""
+
+    filename: str
+    charset: str
+    size: int
+    type: int
+    lsize: int
+    rsize: int
+    version: int
+    next: "DictionaryInfo | None"
+
+
+def open_engine(arguments: str, packages: Sequence[str] = (), otherwise: str = "ja") -> "Engine":
+    """The engine for a string of mecab's flags. The bindings' callers catch RuntimeError."""
+    try:
+        return _engine_for(read_options(arguments, packages, otherwise))
+    except TadoruError as error:
+        raise RuntimeError(str(error)) from None
+
+
+def _engine_for(options: Options) -> "Engine":
+    """Programs often make a tagger for each text, so an engine is kept until its files change."""
+    files = [os.path.join(options.folder, name) for name in (*compiled.FILES, "dicrc")]
+    stamps = []
+    for file in (*files, *options.user):
+        with contextlib.suppress(OSError):  # loading reports it
+            status = os.stat(file)
+            stamps.append((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return _kept_engine(options, tuple(stamps))
+
+
+@functools.lru_cache(maxsize=8)
+def _kept_engine(options: Options, stamps: object) -> "Engine":
+    return Engine(options)
+
+
+class Engine:
+    """A tagger and its output format. Nothing in it changes, so any thread may use it."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.tagger = morph.Tagger(options.folder, options.user, settings=dict(options.settings))
+        self.analyser, self.dictionary = self.tagger.analyser, self.tagger.dictionary
+        require(
+            self.dictionary.settings.get("output-format-type", "").strip()
+            not in ("json", "conllu"),
+            "JSON and CoNLL-U are formats of `tadoru morph tag` only; choose another for -O",
+        )
+        self.printer = Printer(self.tagger, Request())
+        self.plain_printer = Printer(self.tagger, Request(), settings={})
+        self.feature = functools.lru_cache(_KEPT_FEATURES)(self.dictionary.feature)
+        self.info = _describe(options.folder / "sys.dic", options.user)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _engine_for, (self.options,)
+
+    def parse(self, text: str, request_type: int, theta: float) -> str:
+        """What `mecab` prints for one sentence."""
+        if request_type & _NEEDS_LATTICE or self.printer.whole_lattices:
+            return self.print(self.analyse(text, request_type, theta))
+        data = _encoded(text)
+        try:
+            return _decoded(self.printer, self.printer.print_steps(data, self.analyser.steps(data)))
+        except TadoruError as error:
+            raise RuntimeError(str(error)) from None
+
+    def path(self, text: str, request_type: int, theta: float) -> Path:
+        """The best path of one sentence."""
+        if request_type & _NEEDS_LATTICE:
+            return LatticePath(self, self.analyse(text, request_type, theta))
+        data = _encoded(text)
+        steps = self.analyser.steps(data)
+        return Path(self, data, steps, self.analyser.analyse(text, False, data, steps))
+
+    def analyse(
+        self,
+        text: str,
+        request_type: int,
+        theta: float,
+        paths: int = 1,
+        pieces: Sequence[Piece] = (),
+    ) -> Analysis:
+        """The whole lattice of a sentence. `pieces` is the text again, cut up with constraints."""
+        if not isinstance(text, str):
+            raise _not_text(text)
+        sentence: str | Sequence[Piece] = pieces or text
+        if request_type & PARTIAL and not pieces:
+            sentence = next(partial_sentences(text.split("\n")))
+        marginal, every = bool(request_type & MARGINAL_PROB), bool(request_type & ALL_MORPHS)
+        request = Request(paths, marginal=marginal, every=every and paths == 1, theta=theta)
+        try:
+            require(paths >= 1, f"the number of paths must be 1 or more, not {paths}")
+            return analyse(self.tagger, sentence, request)
+        except TadoruError as error:
+            raise RuntimeError(str(error)) from None
+
+    def print(self, analysis: Analysis, several: bool = False, plain: bool = False) -> str:
+        """With `several`, as the n best. `plain` is MeCab's default format."""
+        printer = self.plain_printer if plain else self.printer
+        try:
+            return _decoded(printer, printer.print_analyses([analysis], several))
+        except TadoruError as error:
+            raise RuntimeError(str(error)) from None
+
+
+def _encoded(text: str) -> bytes:
+    if not isinstance(text, str):
+        raise _not_text(text)
+    return text.encode("utf-8", "surrogatepass") + TERMINATOR
+
+
+def _not_text(value: object) -> TypeError:
+    return TypeError(f"the text must be a str, not {type(value).__name__}; decode or skip it")
+
+
+def _decoded(printer: Printer, pieces: list[np.ndarray | bytes]) -> str:
+    data = b"".join(pieces)  # type: ignore[arg-type]
+    for piece in pieces:
+        printer.recycle(piece)
+    try:
+        return data.decode("utf-8", "surrogatepass")
+    except UnicodeDecodeError:  # some dictionaries have rows that are cut inside a character
+        return data.decode("utf-8", "replace")
+
+
+def _describe(system: pathlib.Path, user: Sequence[str]) -> DictionaryInfo:
+    header = compiled.read_header(system)
+    shape = header.right_ids, header.left_ids, header.version
+    info = None
+    for path in reversed(user):
+        if user_words.is_compiled(path):
+            own = compiled.read_header(pathlib.Path(path))
+            charset, size = own.charset_name, own.entries
+        else:
+            charset, size = "utf-8", len(list(user_words.read_csv(path, "utf-8")))
+        info = DictionaryInfo(path, charset, size, compiled.USER, *shape, info)
+    return DictionaryInfo(
+        str(system), header.charset_name, header.entries, compiled.SYSTEM, *shape, info
+    )
