@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from tadoru.compat.mecab_engine import DictionaryInfo, Engine, open_engine
 from tadoru.compat.mecab_options import UNIDIC
-from tadoru.compat.mecab_paths import LatticePath, Path, each_path
+from tadoru.compat.mecab_paths import LatticePath, Path, each_path, n_best
 from tadoru.morph.lexicon import split_fields
 from tadoru.morph.templates import UNKNOWN
 
@@ -155,11 +155,11 @@ class GenericTagger:
         return self._engine.parse(text, self._request_type, self._theta).rstrip()
 
     def nbest(self, text: str, num: int = 10) -> str:
-        analysis = self._engine.analyse(text, self._request_type, self._theta, num)
+        analysis = n_best(self._engine.analyse(text, self._request_type, self._theta), num)
         return self._engine.print(analysis, several=True).rstrip()
 
     def nbestToNodeList(self, text: str, num: int = 10) -> list[list[Any]]:
-        analysis = self._engine.analyse(text, self._request_type, self._theta, num)
+        analysis = n_best(self._engine.analyse(text, self._request_type, self._theta), num)
         return [self._nodes(LatticePath(self._engine, one)) for one in each_path(analysis)]
 
     @property

@@ -8,7 +8,7 @@ from tadoru.compat import mecab_lattice, mecab_options
 from tadoru.compat.mecab_engine import DictionaryInfo, Engine, open_engine
 from tadoru.compat.mecab_lattice import Lattice, Requests, successive_paths
 from tadoru.compat.mecab_nodes import Node, link
-from tadoru.compat.mecab_paths import LatticePath
+from tadoru.compat.mecab_paths import LatticePath, n_best
 from tadoru.morph.sheet import Analysis
 
 VERSION = "0.996"  # of the MeCab whose answers these are; it goes into sacreBLEU's signatures
@@ -70,7 +70,7 @@ class Tagger(Requests):
         return link(self._engine.path(text, self._request_type, self._theta))
 
     def parseNBest(self, n: int, text: str) -> str:
-        analysis = self._engine.analyse(text, self._request_type, self._theta, n)
+        analysis = n_best(self._engine.analyse(text, self._request_type, self._theta), n)
         return self._engine.print(analysis, several=True)
 
     def parseNBestInit(self, text: str) -> bool:

@@ -99,12 +99,7 @@ class Engine:
         return Path(self, data, steps, self.analyser.analyse(text, False, data, steps))
 
     def analyse(
-        self,
-        text: str,
-        request_type: int,
-        theta: float,
-        paths: int = 1,
-        pieces: Sequence[Piece] = (),
+        self, text: str, request_type: int, theta: float, pieces: Sequence[Piece] = ()
     ) -> Analysis:
         """The whole lattice of a sentence. `pieces` is the text again, cut up with constraints."""
         if not isinstance(text, str):
@@ -113,9 +108,8 @@ class Engine:
         if request_type & PARTIAL and not pieces:
             sentence = next(partial_sentences(text.split("\n")))
         marginal, every = bool(request_type & MARGINAL_PROB), bool(request_type & ALL_MORPHS)
-        request = Request(paths, marginal=marginal, every=every and paths == 1, theta=theta)
+        request = Request(marginal=marginal, every=every, theta=theta)
         try:
-            require(paths >= 1, f"the number of paths must be 1 or more, not {paths}")
             return analyse(self.tagger, sentence, request)
         except TadoruError as error:
             raise RuntimeError(str(error)) from None

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from tadoru.compat.mecab_engine import Engine
 from tadoru.compat.mecab_nodes import Node, link
-from tadoru.compat.mecab_options import ALL_MORPHS, NBEST, ONE_BEST
-from tadoru.compat.mecab_paths import LatticePath, each_path
+from tadoru.compat.mecab_options import ONE_BEST
+from tadoru.compat.mecab_paths import LatticePath, each_path, n_best
 from tadoru.morph.lattice import MAX_PATHS
 from tadoru.morph.partial import Piece
 from tadoru.morph.sheet import Analysis
@@ -139,17 +139,13 @@ class Lattice(Requests):
 
     def enumNBestAsString(self, n: int) -> str:
         engine, analysis = self._result()
-        if not 1 <= n <= MAX_PATHS:
-            raise RuntimeError(f"the number of paths must be 1 to {MAX_PATHS:,}, not {n}")
-        several = analysis._replace(listings=analysis.lattice.best_paths(n))
-        return engine.print(several, several=True, plain=self._plain)
+        return engine.print(n_best(analysis, n), several=True, plain=self._plain)
 
     def parse_with(self, engine: Engine) -> None:
         """What `Tagger.parse(lattice)` does."""
         if self._sentence is None:
             raise RuntimeError("the lattice has no sentence; call set_sentence first")
-        kind = self._request_type & ~(ALL_MORPHS if self._request_type & NBEST else 0)
-        analysis = engine.analyse(self._sentence, kind, self._theta, pieces=self._pieces())
+        analysis = engine.analyse(self._sentence, self._request_type, self._theta, self._pieces())
         self._parsed, self._paths = (engine, analysis), successive_paths(analysis)
 
     def _result(self) -> tuple[Engine, Analysis]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tadoru.core.errors import TadoruError
 from tadoru.morph import templates
 from tadoru.morph.characters import as_looked_up
 from tadoru.morph.layout import END_ROW
@@ -120,6 +121,14 @@ class LatticePath(Path):
         alpha, beta = marginals.alpha.item(node), marginals.beta.item(node)
         # MeCab leaves the start's probability at zero.
         return alpha, beta, (place != START) * math.exp(min(alpha + beta - marginals.log_z, 0))
+
+
+def n_best(analysis: Analysis, n: int) -> Analysis:
+    """The n best paths. As in MeCab, the first can differ from `parse`'s where paths tie."""
+    try:
+        return analysis._replace(listings=analysis.lattice.best_paths(n))
+    except TadoruError as error:
+        raise RuntimeError(str(error)) from None
 
 
 def each_path(analysis: Analysis) -> list[Analysis]:
