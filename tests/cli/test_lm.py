@@ -125,3 +125,19 @@ def test_counting_classes_mixing_shrinking_and_comparing(cli, model, tmp_path):
     table = run("compare --heldout test.txt --orders 3 --smoothing kneser-ney,mle").splitlines()
     expected = lm.load(model).evaluate(tmp_path / "test.txt").perplexity
     assert [row.split()[2] for row in table] == ["perplexity", f"{expected:.2f}", "inf"]
+
+
+def test_one_ctrl_d_ends_input_on_a_terminal(model):
+    ours, theirs = os.openpty()
+    with subprocess.Popen([*COMMAND, "score", model], stdin=theirs) as process:
+        os.write(ours, b"\x04")
+        try:
+            assert process.wait(120) == 0
+        finally:
+            process.kill()
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_an_argument_that_is_not_text_gets_a_message(cli, model):
+    assert "not valid text" in cli("lm", "complete", model, "a \udcff", status=1).stderr

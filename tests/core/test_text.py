@@ -38,3 +38,8 @@ def test_unreadable_text_names_the_cause(tmp_path, content, encoding, message):
     (tmp_path / "in.txt").write_bytes(content)
     with pytest.raises(TadoruError, match=message):
         list(read_lines(tmp_path / "in.txt", encoding))
+
+
+def test_a_stray_cr_adds_no_line(tmp_path):
+    (tmp_path / "in.txt").write_bytes(b"a\r\r\nb\rc\nd\r")
+    assert list(read_lines(tmp_path / "in.txt")) == ["a", "b\rc", "d"]

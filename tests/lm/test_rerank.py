@@ -42,6 +42,8 @@ def test_both_formats_read_alike(tmp_path):
     )
     (moses := tmp_path / "b").write_text("0 ||| a b ||| LM0= -4 d: 1 ||| -1.5\n0 |||  ||| x=-2\n")
     assert read_nbest(tabs) == read_nbest(moses) == {"0": [("a b", [-1.5]), ("", [-2])]}
+    tabs.write_text('"0"\t"a ""b"""\t"-1"\n')
+    assert read_nbest(tabs) == {"0": [('a "b"', [-1])]}
     tabs.write_text("u2 c\nu1\ta b\n")
     assert read_references(tabs, ["u1", "u2"]) == ["a b", "c"]
 

@@ -61,7 +61,7 @@ def test_generated_text_is_written_naturally():
     line = 'He said, "Hello (again), world!"'
     for name in "en", "char":
         model = lm.train(sentences=[line], tokenizer=name, order=8)
-        for prompt in "", "He said", "He said, ", 'He said, "Hello':
+        for prompt in "", "He said", "He said, ", 'He said, "', 'He said, "Hello':
             assert model.generate(prompt, temperature=0) == line
 
 
@@ -81,3 +81,23 @@ def test_japanese_and_korean_are_written_as_they_were_typed(name, line, tokens):
     for prompt in "", line[:2], line[: line.index(" ") + 1]:
         assert model.generate(prompt, temperature=0) == line
         assert line.startswith(prompt + model.complete(prompt, words=2)[0].text)
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "words"),
+    [
+        ("ko", "나는 학교에 간다", "나 는 학교 에 간다"),
+        ("lower", "The cat", "The Cat"),
+        ("en", "don't go", "don’t go"),
+        ("verbatim", "cafe\u0301", "cafe\u0301"),
+    ],
+)
+def test_listed_words_match_their_tokens(name, line, words, tmp_path):
+    listed = lm.train(sentences=[line], tokenizer=name, vocab=words.split())
+    assert not any(score.unknown for score in listed.score_tokens(line))
+    classes = dict.fromkeys(words.split(), "ALL")
+    classed = lm.train(sentences=[line], tokenizer=name, kind="class", classes=classes)
+    assert list(classed.classes()) == ["ALL"]
+    lm.count(sentences=[line], tokenizer=name).save(tmp_path / "counts.txt")
+    counted = lm.train(counts=tmp_path / "counts.txt", tokenizer=name)
+    assert not any(score.unknown for score in counted.score_tokens(line))

@@ -35,6 +35,12 @@ _SMOOTHERS = (
 )
 
 
+def _check_json(output: str, json: bool) -> None:
+    require(
+        output != "-" or not json, "the model and --json cannot share stdout; name a file in -o"
+    )
+
+
 def train(
     output: Output,
     files: Files = None,
@@ -73,6 +79,7 @@ def train(
     from tadoru.lm.model import check_model_output
 
     files = files or ["-"]
+    _check_json(output, json)
     check_model_output(output, [*files, *filter(None, [vocab, heldout, classes])], kind == "ngram")
     model = lm.train(
         None if counts else files,
@@ -189,6 +196,7 @@ def mix(
     from tadoru import lm
     from tadoru.lm.model import check_model_output
 
+    _check_json(output, json)
     check_model_output(output, [*models, *filter(None, [heldout])], not cache)
     given = parse_list("--weights", weights, float)
     model = lm.mix(models, heldout, weights=given, cache=cache, encoding=encoding, threads=threads)
@@ -220,6 +228,7 @@ def convert(
     from tadoru import lm
     from tadoru.lm.model import check_model_output
 
+    _check_json(output, json)
     check_model_output(output, [model])
     require(
         output.lower().endswith(".tdr") or not (compact or max_size),

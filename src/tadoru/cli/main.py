@@ -50,7 +50,11 @@ def _fail(message: object) -> NoReturn:
 
 def main() -> None:
     gc.set_threshold(200_000)  # importing Numba makes many objects and no garbage
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
+    for number in signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
+        if signal.getsignal(number) == signal.SIG_DFL:  # as Ctrl-C, so partial files are removed
+            signal.signal(number, signal.default_int_handler)
+    if sys.stdout is None:
+        _fail("standard output is closed; send it to a file or to /dev/null")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     warnings.showwarning = _show_warning
@@ -59,10 +63,13 @@ def main() -> None:
         try:
             app(prog_name="tadoru")
         finally:
+            progress.clear()
             sys.stdout.flush()
             gc.freeze()  # spares a last collection at exit
     except TadoruError as error:
         _fail(error)
+    except UnicodeEncodeError:
+        _fail("an argument is not valid text; set the terminal and the locale to UTF-8")
     except MemoryError:
         _fail("out of memory; use a smaller input or a machine with more memory")
     except OSError as error:

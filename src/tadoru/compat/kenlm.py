@@ -5,11 +5,13 @@ import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tadoru.compat.literal import load_table, score_literally
 from tadoru.core.direct import Direct
 from tadoru.core.errors import TadoruError
 from tadoru.core.vocabulary import BOS, UNK
-from tadoru.lm.ngram.query import SHORT_LINE, score_line
+from tadoru.lm.ngram.query import SHORT_LINE, score_line, score_line_into
 
 _SENTENCE_START = BOS.to_bytes(4, "little")
 _CLOSING = ord(">")  # looking for one byte is several times quicker than for two
@@ -65,7 +67,7 @@ class Model:
         self.order = self._model.order
         self._id, self._extend = self._model.vocabulary.id, self._model.extend
         self._lexicon, self._table = self._model.vocabulary.lexicon, self._model.trie
-        self._score_line = Direct(score_line)
+        self._score_line, self._score_line_into = Direct(score_line), Direct(score_line_into)
 
     def score(self, sentence: str | bytes, bos: bool = True, eos: bool = True) -> float:
         data = sentence.encode() if type(sentence) is str else _as_bytes(sentence)
@@ -79,10 +81,18 @@ class Model:
     def full_scores(
         self, sentence: str | bytes, bos: bool = True, eos: bool = True
     ) -> Iterator[tuple[float, int, bool]]:
-        line = _as_bytes(sentence).replace(b"\n", b" ") + b"\n"
-        scored = score_literally(self._model, line, bool(bos), bool(eos))
-        columns = scored.log10, scored.orders, scored.ids == UNK
-        return zip(*(column.tolist()[1:] for column in columns), strict=True)
+        data = _as_bytes(sentence)
+        if len(data) > SHORT_LINE or b"s>" in data:
+            line = data.replace(b"\n", b" ") + b"\n"
+            ids, log10, orders = score_literally(self._model, line, bool(bos), bool(eos))[3:]
+            size = len(ids)
+        else:
+            room = len(data) + 3
+            ids, log10, orders = np.empty(room, "u4"), np.empty(room, "f4"), np.empty(room, "u1")
+            markers, score = (bool(bos), bool(eos)), self._score_line_into.call
+            size = score(self._lexicon, self._table, data, markers, ids, log10, orders)[1]
+        unknown = map(UNK.__eq__, ids.data[1:size])
+        return zip(log10.data[1:size], orders.data[1:size], unknown, strict=True)
 
     def BeginSentenceWrite(self, state: State) -> None:
         state._words = _SENTENCE_START * (self.order > 1)

@@ -92,16 +92,6 @@ def as_float(_: Any, bits: Any) -> Any:
 
 
 @intrinsic
-def as_bits(_: Any, value: Any) -> Any:
-    """The 32 bits of a number as a float32."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.bitcast(args[0], _I32)
-
-    return types.uint32(types.float32), emit
-
-
-@intrinsic
 def select(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
     """`yes if condition else no` without a branch, for conditions that cannot be predicted."""
     kind = typing.unify_types(types.unliteral(yes), types.unliteral(no))

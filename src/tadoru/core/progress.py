@@ -1,5 +1,6 @@
 """Progress bars and notices, on stderr. Bars appear on a terminal only, and for slow work only."""
 
+import atexit
 import contextlib
 import sys
 import threading
@@ -12,6 +13,7 @@ _DELAY = 0.5  # seconds before a bar is worth drawing
 quiet = False  # set this to silence everything
 announce_anywhere = False  # the command line gives notices in logs too
 _announced: set[str] = set()
+_drawn: list[Any] = []
 _screen = threading.Lock()  # held by the one bar that is drawn
 
 
@@ -47,9 +49,15 @@ def task(description: str, total: float | None = None) -> Iterator[Callable[[flo
     try:
         yield advance
     finally:
-        if bar is not None:
-            bar.stop()
+        clear()
         _screen.release()
+
+
+@atexit.register
+def clear() -> None:
+    """Take the bar off the screen. A reader that is abandoned part-way never ends its task."""
+    while _drawn:
+        _drawn.pop().stop()
 
 
 def _start_bar(description: str, total: float | None) -> Any:
@@ -60,4 +68,5 @@ def _start_bar(description: str, total: float | None) -> Any:
     bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
     bar.add_task(escape(description), total=total)
     bar.start()
+    _drawn.append(bar)
     return bar

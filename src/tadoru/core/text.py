@@ -23,6 +23,10 @@ BLOCK_SIZE = 1 << 20
 _WIDE_TEXT = re.compile(rb"\0?(?:[^\0]\0){4}")
 
 
+class EncodingError(TadoruError):
+    """A file is not in the encoding that it was read with."""
+
+
 class Block(NamedTuple):
     """Whole lines, each ending in LF. `text()` is what checks that the bytes are UTF-8."""
 
@@ -58,6 +62,7 @@ def check_inputs(paths: Paths) -> list[FilePath]:
     """Refuse a missing file or a folder now, rather than after the files before it are read."""
     found = as_paths(paths)
     for path in found:
+        require(isinstance(path, str | os.PathLike), f"expected a file's path, not {path!r:.60}")
         if os.fspath(path) != "-":
             require(os.path.exists(path), f"{path}: no such file; check the path")
             require(not os.path.isdir(path), f"{path} is a folder; name the files in it")
@@ -75,8 +80,9 @@ def read_blocks(
 ) -> Iterator[Block]:
     """The lines of files, compressed or not; "-" is stdin. `activity` labels a progress bar.
 
-    Byte order marks are dropped, and CRLF and CR become LF. From a pipe or a terminal a line is
-    yielded as soon as it arrives. `errors` is the codec's, for an encoding other than UTF-8.
+    Byte order marks are dropped. CRLF becomes LF, and so does CR in a file without any LF.
+    From a pipe or a terminal a line is yielded as soon as it arrives.
+    `errors` is the codec's, for an encoding other than UTF-8.
     With `verbatim`, marks and line ends stay as they are, and the last line may have no end.
     """
     codec = _codec(encoding)
@@ -110,10 +116,10 @@ def _codec(encoding: str) -> str:
         ) from None
 
 
-def _undecodable(name: str, line: int, encoding: str) -> TadoruError:
-    return TadoruError(
+def _undecodable(name: str, line: int, encoding: str) -> EncodingError:
+    return EncodingError(
         f"{name}, line {line}: not valid {encoding} text; give the file's encoding with "
-        "--encoding (such as cp949, shift_jis, euc-jp, cp1252 or utf-16)"
+        "--encoding (such as cp949, shift_jis, cp932, euc-jp, cp1252 or utf-16)"
     )
 
 
@@ -123,7 +129,8 @@ def _read_chunks(path: FilePath, size: int, activity: str | None) -> Iterator[by
         with contextlib.ExitStack() as stack:
             stdin = os.fspath(path) == "-"
             raw: Any = sys.stdin.buffer if stdin else stack.enter_context(open(path, "rb"))
-            stream: Any = xopen(raw, "rb", threads=0)
+            # Looking ahead for compression would swallow a Ctrl-D.
+            stream: Any = raw if raw.isatty() else xopen(raw, "rb", threads=0)
             status = os.fstat(raw.fileno())
             on_disk = stat.S_ISREG(status.st_mode)
             advance = None
@@ -159,19 +166,22 @@ def _transcoded(chunks: Iterable[bytes], codec: str, name: str, errors: str) -> 
 
 def _whole_lines(chunks: Iterable[bytes], verbatim: bool) -> Iterator[bytes]:
     held: list[bytes | memoryview] = []
-    after_cr = False
-    for chunk in filter(None, chunks):
-        halved = after_cr and chunk.startswith(b"\n")  # a CRLF that fell across two chunks
-        after_cr = chunk.endswith(b"\r") and not verbatim
-        if b"\r" in chunk and not verbatim:
-            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        if halved:
-            chunk = chunk[1:]
+    has_lf = False
+    for chunk in chunks:
         if cut := chunk.rfind(b"\n") + 1:
-            yield b"".join([*held, memoryview(chunk)[:cut]])
-            held = []
+            lines = b"".join([*held, memoryview(chunk)[:cut]])
+            yield lines if verbatim or b"\r" not in lines else _without_final_crs(lines)
+            held, has_lf = [], True
         held.append(chunk[cut:])
-    if (rest := b"".join(held)) and verbatim:
+    rest = b"".join(held)
+    del held
+    if rest and verbatim:
         yield rest
     elif rest not in (b"", codecs.BOM_UTF8):
+        # Elsewhere a stray CR must not add a line, or filters would lose step with their input.
+        rest = rest.rstrip(b"\r") if has_lf else rest.removesuffix(b"\r").replace(b"\r", b"\n")
         yield rest + b"\n"
+
+
+def _without_final_crs(lines: bytes) -> bytes:
+    return b"\n".join([line.rstrip(b"\r") for line in lines.split(b"\n")])

@@ -1,5 +1,6 @@
 """Try several smoothers and orders on one set of counts."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,6 @@ from tadoru.core import progress
 from tadoru.core.errors import require
 from tadoru.core.output import FilePath
 from tadoru.core.text import Paths, check_inputs
-from tadoru.core.vocabulary import BOS
 from tadoru.lm.corpus import Corpus
 from tadoru.lm.counting import Material, check_order, vocabulary_rule
 from tadoru.lm.evaluation import evaluate
@@ -18,7 +18,7 @@ from tadoru.lm.ngram.counts import count_corpus
 from tadoru.lm.ngram.recipe import Recipe
 from tadoru.lm.ngram.smoothing import SMOOTHERS
 from tadoru.lm.ngram.smoothing.tuning import split_off
-from tadoru.lm.sentences import encode_block
+from tadoru.lm.sentences import encode_block, predicted
 from tadoru.lm.source import Source
 
 _PIECE = 1 << 18
@@ -61,15 +61,17 @@ def compare(
     for order in orders:
         check_order(order, 0)
     source = None if heldout is None else Source(check_inputs(heldout), None, encoding)
-    rule = vocabulary_rule(vocab, min_count, max_vocab, encoding)
+    rule = vocabulary_rule(vocab, min_count, max_vocab, encoding, tokenizer)
     corpus = Material(Source(paths, sentences, encoding), None, tokenizer, rule, threads).corpus()
     corpus, held_out = _held_out(corpus, source)
     split, counts = split_off(corpus.ids)[0], count_corpus(corpus, max(*orders, 1), threads)
 
     def perplexity(model: Model, ids: np.ndarray) -> float:
-        starts = np.flatnonzero(ids == BOS)
+        starts = np.flatnonzero(~predicted(ids))
         cuts = starts[np.unique(starts // _PIECE, return_index=True)[1]]
-        return evaluate(model, np.split(ids, cuts[1:]), lambda piece: piece, threads).perplexity
+        with warnings.catch_warnings():  # the table shows that well enough
+            warnings.filterwarnings("ignore", "perplexity is infinite")
+            return evaluate(model, np.split(ids, cuts[1:]), lambda part: part, threads).perplexity
 
     trials = []
     with progress.task("Comparing", len(orders) * len(names)) as advance:

@@ -18,7 +18,7 @@ from tadoru.core.threads import parallel_map, pipe
 from tadoru.core.vocabulary import MARKERS, UNK, GrowingVocabulary, Vocabulary
 from tadoru.lm.sentences import encode
 from tadoru.lm.source import Source
-from tadoru.lm.tokenizers.base import Tokenizer
+from tadoru.lm.tokenizers.base import Tokenizer, Verbatim
 
 MAX_TOKENS = NOTHING - 1
 
@@ -103,10 +103,11 @@ def read_corpus(
 def _segmented(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         if block.first_line == 1 and not block.data.isascii():
-            sample = block.text()[:50_000].split()
+            lines = block.lines()
+            sample = " ".join(lines[:: len(lines) // 1000 + 1])[:100_000].split()
             found = [n for token in sample if (n := len(_KANA_OR_HAN.findall(token)))]
             # Words of either language average under two characters.
-            if sum(found) > max(3 * len(found), 0.4 * sum(map(len, sample))):
+            if found and sum(found) >= max(3 * len(found), 0.4 * sum(map(len, sample))):
                 raise block.error(
                     0,
                     "this looks like Japanese or Chinese without spaces between words; pass "
@@ -115,12 +116,14 @@ def _segmented(blocks: Iterable[Block]) -> Iterator[Block]:
         yield block
 
 
-def read_word_list(words: FilePath | Iterable[str], encoding: str) -> list[str]:
-    """The words of a file or an iterable, separated by white space."""
+def read_word_list(
+    words: FilePath | Iterable[str], encoding: str, tokenizer: Tokenizer
+) -> list[str]:
+    """The tokens for the words of a file or an iterable, which white space separates."""
     source = (
         Source(words, None, encoding)
         if isinstance(words, str | os.PathLike)
         else Source(None, words)
     )
-    tokenizer = Tokenizer()
-    return [word for block in source.blocks("Reading") for word in tokenizer.split(block.text())]
+    listed = (word for block in source.blocks("Reading") for word in Verbatim().split(block.text()))
+    return [token for word in listed for token in tokenizer.spellings(word)]

@@ -12,6 +12,7 @@ from tadoru.lm.ngram.counts import Counts, count_corpus
 from tadoru.lm.ngram.trie import MAX_ORDER
 from tadoru.lm.source import Source
 from tadoru.lm.tokenizers import get_tokenizer
+from tadoru.lm.tokenizers.base import Tokenizer
 
 DEFAULT_ORDER = 5
 
@@ -27,9 +28,14 @@ class Material(NamedTuple):
     rule: VocabularyRule
     threads: int | None
 
+    @property
+    def splitter(self) -> Tokenizer:
+        return get_tokenizer(self.tokenizer or "space")
+
     def corpus(self) -> Corpus:
-        tokenizer = get_tokenizer(self.tokenizer or "space")
-        return read_corpus(self.source, tokenizer, self.rule, self.threads, self.tokenizer is None)
+        return read_corpus(
+            self.source, self.splitter, self.rule, self.threads, self.tokenizer is None
+        )
 
     def summed_counts(self, order: int | None) -> Counts:
         from tadoru.lm.ngram.count_files import read_counts
@@ -40,18 +46,28 @@ class Material(NamedTuple):
         given: list[Counts | FilePath] = [self.counts] if one else list(self.counts)  # type: ignore[arg-type, list-item]
         require(given, "the list of counts is empty; name at least one file")
         parts = [
-            c if isinstance(c, Counts) else read_counts(c, self.source.encoding, self.threads)
+            c
+            if isinstance(c, Counts)
+            else read_counts(c, self.source.encoding, self.splitter, self.threads)
             for c in given
         ]
         return add_up(parts, order, self.tokenizer, self.rule, self.threads)
 
 
 def vocabulary_rule(
-    vocab: FilePath | Iterable[str] | None, min_count: int, max_vocab: int | None, encoding: str
+    vocab: FilePath | Iterable[str] | None,
+    min_count: int,
+    max_vocab: int | None,
+    encoding: str,
+    tokenizer: str | None,
 ) -> VocabularyRule:
     require(min_count >= 1, f"--min-count must be at least 1, not {min_count}")
     require(max_vocab is None or max_vocab >= 1, "--max-vocab must be at least 1")
-    words = None if vocab is None else read_word_list(vocab, encoding)
+    words = (
+        None
+        if vocab is None
+        else read_word_list(vocab, encoding, get_tokenizer(tokenizer or "space"))
+    )
     return VocabularyRule(words, min_count, max_vocab)
 
 
@@ -79,7 +95,7 @@ def count(
     The order is 5 for text, and otherwise the highest that the counts have.
     """
     check_order(order, 1)
-    rule = vocabulary_rule(vocab, min_count, max_vocab, encoding)
+    rule = vocabulary_rule(vocab, min_count, max_vocab, encoding, tokenizer)
     material = Material(Source(paths, sentences, encoding), counts, tokenizer, rule, threads)
     if counts is None:
         found = count_corpus(material.corpus(), order or DEFAULT_ORDER, threads)

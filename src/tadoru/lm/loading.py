@@ -6,7 +6,7 @@ from pathlib import Path
 from tadoru.core.errors import require
 from tadoru.core.modelfile import Contents, checking, first_bytes, is_model_file, read_model
 from tadoru.core.output import FilePath
-from tadoru.core.text import check_inputs
+from tadoru.core.text import EncodingError, check_inputs
 from tadoru.lm.model import Model
 
 # By name, so that a kind's code is imported only when one is opened.
@@ -41,7 +41,10 @@ def load(
     if not is_model_file(path) and not str(path).lower().endswith(".tdr"):
         from tadoru.lm.ngram.arpa_reader import read_arpa
 
-        return read_arpa(path, encoding, threads)
+        try:
+            return read_arpa(path, encoding, threads)
+        except EncodingError as error:  # for most commands, --encoding is about their text
+            raise EncodingError(f"{error}, in `tadoru lm convert {path} -o MODEL.tdr`") from None
     contents = read_model(path, lazy)
     kind = str(contents.settings.get("kind"))
     require(kind != "counts", f"{path} holds counts; make a model with `lm train --counts`")

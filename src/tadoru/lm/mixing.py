@@ -69,7 +69,8 @@ def _normalised(weights: Sequence[float], count: int) -> list[float]:
     require(len(weights) == count, f"--weights needs {count} numbers, one for each model")
     valid = all(0 <= weight < math.inf for weight in weights) and sum(weights) > 0
     require(valid, "--weights must be 0 or more, and not all 0")
-    return [weight / sum(weights) for weight in weights]
+    scaled = [weight / max(weights) for weight in weights] if math.isinf(sum(weights)) else weights
+    return [weight / sum(scaled) for weight in scaled]
 
 
 def _common_tokenizer(models: list[Model]) -> Tokenizer:

@@ -97,7 +97,7 @@ class Model(Predictor):
 
     def state(self, text: str = "", bos: bool = True) -> State:
         """The hashable state after the start of a sentence and `text`."""
-        return self._state_after(self._prompt(text)[0], bos)
+        return self._state_after(self.tokenizer.split_prompt(text)[0], bos)
 
     def advance(self, state: State, token: str) -> tuple[float, State]:
         """The log10 probability of one token, which may be "</s>", and the state after it."""
@@ -119,7 +119,7 @@ class Model(Predictor):
         """
         require(k >= 1, f"-k must be at least 1, not {k}")
         require(1 <= words <= MAX_PHRASE, f"--words must be 1 to {MAX_PHRASE}, not {words}")
-        tokens, prefix = self._prompt(text)
+        tokens, prefix = self.tokenizer.split_prompt(text)
         if partial and tokens and not text[-1].isspace():
             prefix = tokens.pop()
         phrases = best_phrases(self, self._state_after(tokens), prefix, k, words)
@@ -142,16 +142,11 @@ class Model(Predictor):
         sampling = Sampling(temperature, top_k, top_p)
         sampling.check()
         require(max_tokens >= 0, "--max-tokens must be 0 or more")
-        tokens, prefix = self._prompt(text)
+        tokens, prefix = self.tokenizer.split_prompt(text)
         random = generator(seed)
         drawn = sample_words(self, self._state_after(tokens), prefix, sampling, random)
         whole = self.tokenizer.join(tokens + self._spell(islice(drawn, max_tokens)))
         return (text.rstrip() + whole[len(self.tokenizer.join(tokens).rstrip()) :]).lstrip()
-
-    def _prompt(self, text: str) -> tuple[list[str], str]:
-        """The tokens of a sentence's beginning, and how the next token must start."""
-        tokens = self.tokenizer.split(text)
-        return self.tokenizer.after_space(tokens) if tokens and text[-1].isspace() else (tokens, "")
 
     def _state_after(self, tokens: list[str], bos: bool = True) -> State:
         ids = self.encode(" ".join([*tokens, "\n"]).encode(), bos, eos=False).ids

@@ -49,7 +49,7 @@ class Predictor(ABC):
 
     def encode(self, tokens: bytes, bos: bool = True, eos: bool = True) -> Sentences:
         """Lines that the tokenizer has split, blank ones too, as a stream of ids."""
-        return encode(self.vocabulary, tokens, bos and self.markers, eos and self.markers)
+        return encode(self.vocabulary, tokens, bos, eos, markers=self.markers)
 
     def encode_block(self, block: Block) -> np.ndarray:
         return encode_block(self.vocabulary, self.tokenizer, block, self.markers)

@@ -3,6 +3,7 @@
 total = the system's scores . score_weights + lm_weight * log10 P(text) + word_bonus * tokens
 """
 
+import csv
 import math
 import re
 from collections.abc import Iterable, Sequence
@@ -182,6 +183,8 @@ def read_nbest(path: FilePath, encoding: str = "utf-8") -> dict[str, list[Hypoth
             continue
         moses = "|||" in line
         fields = [field.strip() for field in line.strip(" ").split("|||" if moses else "\t")]
+        if not moses and line.startswith('"'):  # as a spreadsheet quotes them
+            fields = next(csv.reader([line], delimiter="\t"))
         place = f"{display_name(path)}, line {number}"
         require(len(fields) > 1, f"{place}: expected id, text and scores, between tabs or |||")
         written = _FEATURE_NAME.sub(" ", " ".join(fields[3:4] or fields[2:3]) if moses else "")

@@ -27,8 +27,12 @@ def encode(
     bos: bool = True,
     eos: bool = True,
     keep_blank: bool = True,
+    markers: bool = True,
 ) -> Sentences:
-    """`tokens` is lines of space-separated tokens, each line ending in LF."""
+    """`tokens` is lines of space-separated tokens, each line ending in LF.
+
+    Without `markers` there are none in the stream, whatever is asked for or written.
+    """
     text = padded(tokens)
     cuts = cut(text)
     if isinstance(vocabulary, GrowingVocabulary):
@@ -37,7 +41,8 @@ def encode(
         words = np.empty(len(cuts) - 1, np.uint32)
         look_up(vocabulary.lexicon, text, cuts[:-1], cuts[1:], words)
     ids, line_ends = np.empty(3 * len(words), np.uint32), np.empty(len(words), np.uint32)
-    size, lines = frame(text, cuts, words, (bos, eos, keep_blank), ids, line_ends)
+    rules = bool(bos), bool(eos), keep_blank, markers
+    size, lines = frame(text, cuts, words, rules, ids, line_ends)
     return Sentences(ids[:size], line_ends[:lines])
 
 
@@ -48,7 +53,7 @@ def encode_block(
     markers: bool = True,
 ) -> np.ndarray:
     """The sentences of some text as a stream. Blank lines are not sentences."""
-    return encode(vocabulary, tokenizer.split_block(block), markers, markers, keep_blank=False).ids
+    return encode(vocabulary, tokenizer.split_block(block), keep_blank=False, markers=markers).ids
 
 
 def predicted(ids: np.ndarray) -> np.ndarray:
@@ -60,7 +65,7 @@ def frame(
     text: np.ndarray,
     cuts: np.ndarray,
     words: np.ndarray,
-    rules: tuple[bool, bool, bool],
+    rules: tuple[bool, bool, bool, bool],
     ids: np.ndarray,
     line_ends: np.ndarray,
 ) -> tuple[int, int]:
@@ -69,7 +74,7 @@ def frame(
     A written </s> ends a sentence, and a written <s> is never a word, so text that already has
     its markers gives the same stream as text without them.
     """
-    bos, eos, keep_blank = rules
+    bos, eos, keep_blank, markers = rules
     size = lines = line_start = 0
     inside = wrote_bos = wrote_eos = False
     for i in range(len(words)):
@@ -78,21 +83,21 @@ def frame(
             wrote_bos = True
         elif word == EOS:
             ids[u(size)] = EOS
-            size += inside
+            size += inside & markers
             inside, wrote_eos = False, True
         elif cuts[u(i + 1)] - cuts[u(i)] > 1:
-            ids[u(size)] = BOS if bos | wrote_bos else NOTHING
+            ids[u(size)] = BOS if markers & (bos | wrote_bos) else NOTHING
             size += not inside
             ids[u(size)] = UNK if word == NOTHING else word
             size += 1
             inside, wrote_eos = True, False
         if text[u(cuts[u(i + 1)])] == ord("\n"):
             if keep_blank and size == line_start:
-                ids[u(size)] = BOS if bos | wrote_bos else NOTHING
+                ids[u(size)] = BOS if markers & (bos | wrote_bos) else NOTHING
                 size += 1
                 inside = True
             ids[u(size)] = EOS
-            size += inside & (eos | wrote_eos)
+            size += inside & markers & (eos | wrote_eos)
             line_ends[u(lines)] = line_start = size
             lines += 1
             inside = wrote_bos = wrote_eos = False

@@ -1,5 +1,6 @@
 """Text from files or from an iterable of sentences, in blocks."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple, cast
@@ -7,7 +8,15 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from tadoru.core.errors import TadoruError, require
-from tadoru.core.text import BLOCK_SIZE, Block, Paths, check_inputs, display_name, read_blocks
+from tadoru.core.text import (
+    BLOCK_SIZE,
+    Block,
+    Paths,
+    as_paths,
+    check_inputs,
+    display_name,
+    read_blocks,
+)
 
 _BATCH = 4096
 
@@ -20,13 +29,18 @@ class Source(NamedTuple):
     def blocks(self, activity: str, size: int = BLOCK_SIZE) -> Iterator[Block]:
         """Each block of text. A file without any is an error, once it has been read."""
         given = (self.paths is not None) + (self.sentences is not None)
-        require(given == 1, "give either the paths of text files or sentences=, not both")
+        require(given == 1, "give either the paths of text files, or sentences=")
         if self.paths is None:
             yield from _not_empty(
                 _sentence_blocks(cast(Iterable[str], self.sentences)), "sentences"
             )
             return
-        paths = check_inputs(self.paths)
+        paths = as_paths(self.paths)
+        if paths and " " in str(paths[0]) and not os.path.exists(str(paths[0])):
+            raise TadoruError(
+                f"{paths[0]!s:.200}: no such file; check it (in Python, text goes in sentences=)"
+            )
+        check_inputs(paths)
         require(paths, "the list of files is empty; name at least one")
         for path in paths:
             blocks = read_blocks(path, self.encoding, activity=activity, size=size)

@@ -48,9 +48,11 @@ def train(
     if order == 0 or smoothing == "uniform":
         order, smoothing = 1, "uniform"
     tuning_text = None if heldout is None else Source(check_inputs(heldout), None, encoding)
+    k, discount = (None if number is None else float(number) for number in (k, discount))
+    cutoffs = None if cutoffs is None else list(cutoffs)
     recipe = Recipe(smoothing, Settings(k, discount, weights), cutoffs, markers, tuning_text)
     recipe.check()
-    rule = vocabulary_rule(vocab, min_count, max_vocab, encoding)
+    rule = vocabulary_rule(vocab, min_count, max_vocab, encoding, tokenizer)
     material = Material(Source(paths, sentences, encoding), counts, tokenizer, rule, threads)
     if kind == "class":
         from tadoru.lm.classes.training import train_classes

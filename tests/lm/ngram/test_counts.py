@@ -97,3 +97,17 @@ def test_counts_and_models_are_not_confused(model, tmp_path):
     ]:
         with pytest.raises(TadoruError, match=message):
             attempt()
+
+
+def test_any_one_of_web_1ts_markers_is_recognised(tmp_path):
+    assert lm.count(counts=write(tmp_path / "shard", {("a",): 50, ("<UNK>",): 60}))["<unk>"] == 60
+    ours = lm.count(counts=write(tmp_path / "ours", {("<S>",): 5, ("<s>",): 6}))
+    assert (ours["<S>"], ours["<s>"]) == (5, 6)
+
+
+def test_repeated_text_without_markers_is_not_taken_as_cut_off(tmp_path):
+    lm.count(sentences=["I am sam", "sam I am"] * 2, order=2, markers=False).save(
+        tmp_path / "counts"
+    )
+    model = lm.train(counts=tmp_path / "counts", smoothing="mle")
+    assert reference.probability(model, "am", "sam") == pytest.approx(1)

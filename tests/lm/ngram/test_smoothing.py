@@ -251,3 +251,27 @@ def test_compare_reports_what_training_would(text, tmp_path):
         assert trial.bytes == model.info()["bytes"]
     (alone,) = lm.compare(sentences=text, orders=[3], smoothing=["kneser-ney"])
     assert alone.perplexity > 1.5 * alone.training_perplexity
+
+
+@pytest.mark.parametrize("lines", [1, 3, 20])
+def test_tuning_works_on_long_lines(text, lines):
+    long = [" ".join(text[start::lines]) for start in range(lines)]
+    usual, tuned = (lm.train(sentences=x, order=2, smoothing="add-k") for x in (text, long))
+    assert tuned.info()["k"] == pytest.approx(usual.info()["k"], rel=0.5)
+    (trial,) = lm.compare(sentences=long, orders=[2], smoothing=["kneser-ney"])
+    new_text = [" ".join(reference.zipf_text(1000, 400, seed=9))]
+    expected = lm.train(sentences=long, order=2).evaluate(sentences=new_text).perplexity
+    assert trial.perplexity == pytest.approx(expected, rel=0.1)
+
+
+def test_without_markers_written_ones_are_ignored():
+    model = lm.train(sentences=SODA, order=2, markers=False)
+    assert model.score("<s> the can </s>") == model.score("the can") > -5
+    assert model.evaluate(sentences=["<s> the can </s>"]) == model.evaluate(sentences=["the can"])
+
+
+def test_numpy_numbers_serve_as_options(tmp_path):
+    options = {"k": np.float32(0.5), "cutoffs": np.array([0, 1]), "classes": np.int64(2)}
+    model = lm.train(sentences=SAM, smoothing="add-k", kind="class", order=np.int64(2), **options)
+    model.save(tmp_path / "model.tdr")
+    assert lm.load(tmp_path / "model.tdr").info()["k"] == 0.5

@@ -13,31 +13,35 @@ from tadoru.core.text import Block, display_name, read_lines
 from tadoru.core.vocabulary import MARKERS, Vocabulary
 from tadoru.lm.classes.exchange import MAX_CLASSES, cluster
 from tadoru.lm.classes.model import ClassModel
-from tadoru.lm.corpus import Corpus
+from tadoru.lm.corpus import Corpus, VocabularyRule
 from tadoru.lm.counting import Material
 from tadoru.lm.logarithms import to_log10
 from tadoru.lm.ngram.counts import count_corpus
 from tadoru.lm.ngram.recipe import Recipe
 from tadoru.lm.ngram.smoothing.tuning import split_off
 from tadoru.lm.sentences import encode_block
-from tadoru.lm.tokenizers.base import Tokenizer
+from tadoru.lm.tokenizers.base import Tokenizer, Verbatim
 
 
 def train_classes(
     material: Material,
-    classes: int | FilePath | Mapping[str, str] | None,
+    classes: int | np.integer | FilePath | Mapping[str, str] | None,
     order: int,
     recipe: Recipe,
 ) -> ClassModel:
     require(material.counts is None, "--kind class trains on text, not on counts")
+    if isinstance(classes, np.integer):
+        classes = int(classes)
     if classes is None or isinstance(classes, int):
         within = classes is None or 1 <= classes <= MAX_CLASSES
         require(within, f"--classes must be a file, or a number from 1 to {MAX_CLASSES}")
         corpus = material.corpus()
         labels = _induced(corpus, classes, material.threads)
     else:
-        given = _given(classes, material.source.encoding)
-        corpus = _with_words(material.corpus(), list(given))
+        given = _given(classes, material.source.encoding, material.splitter)
+        corpus = material.corpus()
+        if material.rule == VocabularyRule():  # otherwise the rule says which words are known
+            corpus = _with_words(corpus, list(given))
         labels = _labels(corpus.vocabulary, given)
     vocabulary, tokenizer = corpus.vocabulary, corpus.tokenizer
     names = Vocabulary.from_words(labels)
@@ -64,20 +68,25 @@ def _induced(corpus: Corpus, classes: int | None, threads: int | None) -> list[s
     return [*MARKERS, *(f"C{n:0{len(str(classes))}}" for n in numbers[len(MARKERS) :].tolist())]
 
 
-def _given(classes: FilePath | Mapping[str, str], encoding: str) -> dict[str, str]:
+def _given(
+    classes: FilePath | Mapping[str, str], encoding: str, tokenizer: Tokenizer
+) -> dict[str, str]:
     if isinstance(classes, Mapping):
         name, lines = "classes", [f"{word} {label}" for word, label in classes.items()]
     else:
         name, lines = display_name(classes), list(read_lines(classes, encoding))
     given: dict[str, str] = {}
     for number, line in enumerate(lines, 1):
-        fields, where = Tokenizer().split(line), f"{name}, line {number}"
+        fields, where = Verbatim().split(line), f"{name}, line {number}"
+        if len(fields) == 3 and not fields[0].strip("01") and fields[2].isdecimal():
+            fields = fields[1::-1]  # Brown clusters: bits, word, count
         if fields and fields[0] not in MARKERS:
             require(len(fields) == 2, f"{where}: expected a word, a tab or space, and its class")
             word, label = fields
             require(label not in MARKERS, f"{where}: {label} cannot name a class; rename it")
-            if given.setdefault(word, label) != label:
-                raise TadoruError(f"{where}: {word} is already in {given[word]}; keep one class")
+            for token in tokenizer.spellings(word):
+                if given.setdefault(token, label) != label:
+                    raise TadoruError(f"{where}: {word} is already in {given[token]}; keep one")
     require(given, f"{name} lists no words; give a word and its class on each line")
     return given
 

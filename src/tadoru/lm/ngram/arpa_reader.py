@@ -101,8 +101,9 @@ def _read_header(pieces: Iterator[Block], name: str) -> tuple[dict[str, str], li
                 in_header = line.strip() == b"\\data\\"
     require(not sizes, f"{name} ends after its header; it is truncated, so copy it again")
     raise TadoruError(
-        f"{name} is not a language model: it is not a .tdr file, an uncompressed KenLM binary or "
-        "ARPA text with a \\data\\ header; make one with `tadoru lm train`"
+        f"{name} is not a language model: it has no ARPA \\data\\ header, and a .tdr file or "
+        "KenLM binary is read only from a plain file, not compressed or piped; "
+        "make one with `tadoru lm train`"
     )
 
 

@@ -15,7 +15,7 @@ from tadoru.core.numerals import MAX_WIDTH, parse_number, write_integer
 from tadoru.core.output import FilePath, check_output, replacing_text
 from tadoru.core.text import Block, check_inputs
 from tadoru.core.threads import pipe, spans
-from tadoru.core.vocabulary import GrowingVocabulary, Vocabulary
+from tadoru.core.vocabulary import MARKERS, GrowingVocabulary, Vocabulary
 from tadoru.lm.ngram.counts import Counts
 from tadoru.lm.ngram.trie import MAX_ORDER, restore_trie
 from tadoru.lm.source import Source
@@ -49,10 +49,12 @@ def save_counts(counts: Counts, path: FilePath) -> None:
     write_model(path, Contents({"kind": "counts", "cut_off": counts.cut_off, **settings}, arrays))
 
 
-def read_counts(path: FilePath, encoding: str, threads: int | None) -> Counts | Listing:
+def read_counts(
+    path: FilePath, encoding: str, tokenizer: Tokenizer, threads: int | None
+) -> Counts | Listing:
     check_inputs(path)
     if not is_model_file(path) and not str(path).lower().endswith(".tdr"):
-        return _read_text(path, encoding, threads)
+        return _read_text(path, encoding, tokenizer, threads)
     settings, arrays = read_model(path)
     require(settings.get("kind") == "counts", f"{path} holds no counts; make some with `lm count`")
     with checking(path):
@@ -61,8 +63,8 @@ def read_counts(path: FilePath, encoding: str, threads: int | None) -> Counts | 
         trie.verify()
         raw = [arrays[f"counts.{n + 1}"].reshape(size) for n, size in enumerate(trie.sizes)]
         require(all(level.dtype in ("u4", "i8") for level in raw), "its counts are not whole")
-        tokenizer = get_tokenizer(settings["tokenizer"])
-        return Counts(vocabulary, tokenizer, trie, raw, threads, settings["cut_off"])
+        own = get_tokenizer(settings["tokenizer"])
+        return Counts(vocabulary, own, trie, raw, threads, settings["cut_off"])
 
 
 def _write_text(counts: Counts, path: FilePath) -> None:
@@ -91,12 +93,12 @@ def _format(lexicon: Lexicon, grams: np.ndarray, counts: np.ndarray, out: np.nda
     return at
 
 
-def _read_text(path: FilePath, encoding: str, threads: int | None) -> Listing:
+def _read_text(path: FilePath, encoding: str, tokenizer: Tokenizer, threads: int | None) -> Listing:
     table = GrowingVocabulary()
     found: list[list[tuple[np.ndarray, np.ndarray]]] = []
 
     def parse(block: Block) -> tuple[np.ndarray, ...]:
-        block = block._replace(data=Tokenizer().split_block(block))
+        block = block._replace(data=tokenizer.compose_block(block))
         text = padded(block.data)
         cuts = cut(text)
         lengths, counts = np.empty((2, len(cuts)), np.int64)
@@ -119,7 +121,19 @@ def _read_text(path: FilePath, encoding: str, threads: int | None) -> Listing:
     pipe(parse, Source(path, None, encoding).blocks("Reading"), keep, threads)
     vocabulary = Vocabulary(table.lines().tobytes())
     levels = [[np.concatenate(column) for column in zip(*pieces, strict=True)] for pieces in found]
-    return Listing(vocabulary, [grams for grams, _ in levels], [counts for _, counts in levels])
+    listing = Listing(vocabulary, [grams for grams, _ in levels], [counts for _, counts in levels])
+    return _with_our_markers(listing)
+
+
+def _with_our_markers(listing: Listing) -> Listing:
+    """A file that has none of ours may have Web 1T's, which are in capitals."""
+    capitals = {marker.upper(): marker for marker in MARKERS}
+    if any(grams.min(initial=len(MARKERS)) < len(MARKERS) for grams in listing.grams):
+        return listing
+    words = [capitals.get(word, word) for word in listing.vocabulary]
+    vocabulary = Vocabulary.from_words(words)
+    ids = vocabulary.ids("\n".join([*words, ""]).encode())
+    return Listing(vocabulary, [ids[grams] for grams in listing.grams], listing.counts)
 
 
 @kernel

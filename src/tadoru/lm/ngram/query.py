@@ -21,7 +21,6 @@ from tadoru.lm.sentences import frame
 
 SHORT_LINE = 4096  # bytes that `score_line` takes
 _ROOM = SHORT_LINE + PADDING + 1
-_ID_ROOM = 2 * _ROOM
 _WINDOW_ROOM = BATCH + 1
 
 
@@ -78,18 +77,35 @@ def score_ids(trie: Table, ids: np.ndarray, log10: np.ndarray, orders: np.ndarra
 
 
 @kernel
-def score_line(lexicon: Lexicon, trie: Table, tokens: bytes, bos: bool, eos: bool) -> float:
-    """From a short line's bytes to its score in one call: each call costs as much as five words."""
+def score_line_into(
+    lexicon: Lexicon,
+    trie: Table,
+    tokens: bytes,
+    markers: tuple[bool, bool],
+    ids: np.ndarray,
+    log10: np.ndarray,
+    orders: np.ndarray,
+) -> tuple[float, int]:
+    """From a short line's bytes to its score in one call: each call costs as much as five words.
+
+    Also returns how many items it wrote to the three arrays, which need len(tokens) + 3.
+    """
     text, cuts = stack_array(np.uint8, _ROOM), stack_array(np.int32, _ROOM)
-    words, ids = stack_array(np.uint32, _ROOM), stack_array(np.uint32, _ID_ROOM)
+    words, line_ends = stack_array(np.uint32, _ROOM), stack_array(np.uint32, 1)
     for i in range(len(tokens)):
         text[u(i)] = select(tokens[i] == ord("\n"), np.uint8(ord(" ")), tokens[i])
     text[len(tokens)] = ord("\n")
     count = find_separators(text, len(tokens) + 1, False, cuts)
     look_up(lexicon, text, cuts[:count], cuts[1 : count + 1], words[:count])
-    size, _ = frame(text, cuts, words[:count], (bos, eos, True), ids, stack_array(np.uint32, 1))
-    log10, orders = stack_array(np.float32, _ID_ROOM), stack_array(np.uint8, _ID_ROOM)
-    return score_ids(trie, ids[:size], log10, orders)
+    size, _ = frame(text, cuts, words[:count], (markers[0], markers[1], True, True), ids, line_ends)
+    return score_ids(trie, ids[:size], log10, orders), size
+
+
+@kernel
+def score_line(lexicon: Lexicon, trie: Table, tokens: bytes, bos: bool, eos: bool) -> float:
+    ids, log10 = stack_array(np.uint32, _ROOM), stack_array(np.float32, _ROOM)
+    orders = stack_array(np.uint8, _ROOM)
+    return score_line_into(lexicon, trie, tokens, (bos, eos), ids, log10, orders)[0]
 
 
 @kernel

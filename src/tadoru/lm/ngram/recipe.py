@@ -1,6 +1,5 @@
 """The user's choices for turning counts into an n-gram model."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -32,7 +31,7 @@ class Recipe(NamedTuple):
             fits = getattr(self.settings, option) is None or self.smoothing in takers
             require(fits, f"--{option} is for --smoothing {' or '.join(takers)}")
         k, discount, weights = self.settings[:3]
-        require(k is None or 0 < k < math.inf, "--k must be above 0")
+        require(k is None or 1e-9 <= k <= 1e9, "--k must be above 0: from 1e-9 to 1e9")
         require(discount is None or 0 < discount <= 1, "--discount must be above 0 and at most 1")
         within = weights is None or all(0 <= weight < 1 for weight in weights)
         require(within, "each of --weights must be at least 0 and below 1")
@@ -56,7 +55,9 @@ class Recipe(NamedTuple):
             counts = counts.without_markers()
         vocabulary, tokenizer = counts.vocabulary, counts.tokenizer
         if self.heldout is None:
-            settings = self.settings._replace(held_out=split, counted=True)
+            settings = self.settings._replace(
+                held_out=split if split is not None and len(split) else None, counted=True
+            )
         else:
             ids_of = ids_of or (lambda block: encode_block(vocabulary, tokenizer, block))
             settings = self.settings._replace(held_out=self.heldout.stream(ids_of, 2 * SAMPLE))

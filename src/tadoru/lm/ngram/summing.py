@@ -5,7 +5,7 @@ import numpy as np
 from tadoru.core.arrays import group_sums, scatter_sums
 from tadoru.core.errors import require
 from tadoru.core.lexicon import NOTHING
-from tadoru.core.vocabulary import BOS, EOS, MARKERS, UNK, Vocabulary
+from tadoru.core.vocabulary import BOS, EOS, UNK, Vocabulary
 from tadoru.lm.corpus import VocabularyRule
 from tadoru.lm.ngram.building import GramLists
 from tadoru.lm.ngram.count_files import Listing
@@ -52,11 +52,8 @@ def _summed(
     threads: int | None,
     vocabulary: Vocabulary | None = None,
 ) -> Counts:
-    words = {word for listing in listings for word in listing.vocabulary}
-    # Web 1T writes the markers in capitals.
-    aliases = {m.upper(): m for m in MARKERS} if {"<S>", "</S>"} <= words else {}
-    vocabulary = vocabulary or Vocabulary.from_words(words - aliases.keys())
-    listings = [_renumbered(listing, vocabulary, aliases) for listing in listings]
+    vocabulary = vocabulary or Vocabulary.from_words(w for x in listings for w in x.vocabulary)
+    listings = [_renumbered(listing, vocabulary) for listing in listings]
     trie, rows = GramLists.of(*(x.grams for x in listings)).build(len(vocabulary), threads)
     raw = []
     for level, size in enumerate(trie.sizes):
@@ -69,12 +66,10 @@ def _summed(
     return counts if counts.order == order else counts.up_to(order)
 
 
-def _renumbered(listing: Listing, vocabulary: Vocabulary, aliases: dict[str, str]) -> Listing:
+def _renumbered(listing: Listing, vocabulary: Vocabulary) -> Listing:
     """With the ids of `vocabulary`, and without n-grams that run across a sentence's end."""
     ids = vocabulary.ids(listing.vocabulary.lines)
     ids[ids == NOTHING] = UNK
-    for alias in aliases.keys() & listing.vocabulary:
-        ids[listing.vocabulary.index(alias)] = MARKERS.index(aliases[alias])
     result = Listing(vocabulary, [], [])
     for grams, counts in zip(listing.grams, listing.counts, strict=True):
         grams = ids[grams]
@@ -95,5 +90,9 @@ def _complete(counts: Counts) -> None:
         before = scatter_sums(counts.suffixes(level + 1), raw[level + 1], len(raw[level]))
         raw[level] = np.maximum(raw[level], np.maximum(after, before).astype(np.int64))
         short |= bool(((raw[level] > after) & (counts.trie.words(level) != EOS)).any())
-    # Without </s>, the ends of lines fall short too; then only the lack of rare counts tells.
-    counts.cut_off = short and (counts.markers or 1 not in raw[-1])
+    # Without </s> the ends of lines fall short too. Then the sign is that many n-grams have no
+    # count of one among them, unless that is because the text was repeated.
+    top = raw[-1]
+    counts.cut_off = short and bool(
+        counts.markers or (len(top) >= 100 and top.min() > 1 and np.gcd.reduce(top) == 1)
+    )

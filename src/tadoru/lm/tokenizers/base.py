@@ -25,9 +25,13 @@ class Tokenizer:
         """Write tokens the way that the language does."""
         return " ".join(tokens)
 
-    def after_space(self, tokens: list[str]) -> tuple[list[str], str]:
-        """For a prompt that ends in a space: its tokens, and how the next token must start."""
-        return tokens, ""
+    def split_prompt(self, text: str) -> tuple[list[str], str]:
+        """The tokens of a sentence's beginning, and how the next token must start."""
+        return self.split(text), ""
+
+    def spellings(self, word: str) -> list[str]:
+        """The tokens that stand for a word in a user's list."""
+        return [self.compose(word)]
 
     def compose(self, text: str) -> str:
         return _composed(text) if self.composes else text
@@ -45,11 +49,14 @@ class Tokenizer:
         return self.separate("\n".join([*texts, ""]).encode())
 
     def split_block(self, block: Block) -> bytes:
+        return self.separate(self.compose_block(block))
+
+    def compose_block(self, block: Block) -> bytes:
         if block.data.isascii():
-            return self.separate(block.data)
+            return block.data
         text = block.text()
         composed = self.compose(text)
-        return self.separate(block.data if composed is text else composed.encode())
+        return block.data if composed is text else composed.encode()
 
     def split(self, text: str) -> list[str]:
         return [token.decode() for token in self.split_text(text).replace(b"\0", b" ").split()]

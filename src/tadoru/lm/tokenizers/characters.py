@@ -27,8 +27,9 @@ class Characters(Tokenizer):
     def join(self, tokens: Sequence[str]) -> str:
         return "".join(tokens).replace(SPACE_MARK, " ")
 
-    def after_space(self, tokens: list[str]) -> tuple[list[str], str]:
-        return [*tokens, SPACE_MARK], ""
+    def split_prompt(self, text: str) -> tuple[list[str], str]:
+        tokens = self.split(text)
+        return tokens + [SPACE_MARK] * (bool(tokens) and text[-1] in " \t"), ""
 
 
 @inline

@@ -4,6 +4,7 @@ Whatever is inside a word stays there, so don't, well-known, 3.14 and addresses 
 A quotation mark becomes an opening or a closing one by its place, however it was typed.
 """
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,6 +22,7 @@ _ABBREVIATIONS = (
 )
 _NO_SPACE_AFTER = {*_OPENERS, "“", "‘", "—"} - {'"', "'"}
 _NO_SPACE_BEFORE = {*_CLOSERS, "”", "’", "—", "..."} - {'"', "'"}
+_ENDS_OPEN = re.compile(r"(^|\s)[(\[{]*[\"'“‘]+\Z").search
 _STRAIGHT = str.maketrans("“”‘’", "\"\"''")
 
 
@@ -46,6 +48,14 @@ class English(Tokenizer):
         size = _simplify(padded(lines), plain)
         out = np.empty(4 * size + PADDING, np.uint8)
         return out[: _split_words(plain, size, out)].tobytes()
+
+    def split_prompt(self, text: str) -> tuple[list[str], str]:
+        # A quotation mark opens only if a word follows it.
+        return self.split(text + "x")[:-1] if _ENDS_OPEN(text[-8:]) else self.split(text), ""
+
+    def spellings(self, word: str) -> list[str]:
+        tokens = self.split(word)
+        return tokens if len(tokens) == 1 and any(map(str.isalpha, word)) else [self.compose(word)]
 
     def join(self, tokens: Sequence[str]) -> str:
         pieces = []

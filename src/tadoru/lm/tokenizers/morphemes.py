@@ -44,8 +44,15 @@ class Japanese(Tokenizer):
     def join(self, tokens: Sequence[str]) -> str:
         return "".join(tokens).replace(SPACE_MARK, " ")
 
-    def after_space(self, tokens: list[str]) -> tuple[list[str], str]:
-        return tokens, SPACE_MARK
+    def split_prompt(self, text: str) -> tuple[list[str], str]:
+        tokens = self.split(text)
+        return tokens, SPACE_MARK * (bool(tokens) and text[-1] in " \t")
+
+    def spellings(self, word: str) -> list[str]:
+        word = self.compose(word)
+        return (
+            [word] if word.startswith(SPACE_MARK) or word in MARKERS else [word, SPACE_MARK + word]
+        )
 
 
 class Korean(Japanese):

@@ -67,13 +67,20 @@ def split_off(ids: np.ndarray) -> tuple[np.ndarray, list[slice]]:
     Long stretches, because a sentence's neighbours predict it better than new text could.
     """
     size = min(len(ids) // 10, SAMPLE) // _STRETCHES
-    stretches = []
-    for end in np.linspace(0, len(ids), _STRETCHES + 1).astype(int)[1:]:
-        starts = end - size + np.flatnonzero(np.append(ids[end - size : end], BOS) == BOS)
-        whole = starts if end == len(ids) else starts[:-1]
-        if len(whole) > 1:
-            stretches.append(slice(whole[0], whole[-1]))
-    return np.concatenate([ids[:0], *(ids[stretch] for stretch in stretches)]), stretches
+    stretches, pieces = [], [ids[:0]]
+    for end in np.linspace(0, len(ids), _STRETCHES + 1).astype(int)[1:] if size else []:
+        window = ids[end - size : end]
+        starts = np.flatnonzero(np.append(window == BOS, end == len(ids)))
+        if len(starts) > 1 and 2 * (starts[-1] - starts[0]) >= size:
+            first, last = starts[[0, -1]]
+        else:  # lines are too long to take whole, so take the longest run of words
+            edges = np.flatnonzero(np.r_[True, (window == BOS) | (window == EOS), True])
+            longest = np.diff(edges).argmax()
+            first, last = edges[longest], edges[longest + 1] - 1
+            pieces.append(np.full(int(first < last), NOTHING, np.uint32))
+        stretches.append(slice(end - size + first, end - size + last))
+        pieces.append(window[first:last])
+    return np.concatenate(pieces), stretches
 
 
 def _sample_ngrams(counts: Counts) -> tuple[np.ndarray, np.ndarray]:
