@@ -85,7 +85,7 @@ def fix(
         if diff:
             _write(job.diff(path, str(path)))
         elif not in_place:
-            job.each_block(path, 1, lambda text, found: _write(apply(text, found)))
+            job.each_block(path, False, lambda text, found: _write(apply(text, found)))
         elif (count := job.fix_in_place(path)) and not quiet:
             print(f"tadoru: {path}: {count} corrected", file=sys.stderr)
 

@@ -27,13 +27,13 @@ from tadoru.spell.proposals import (
     MOST_EDITS,
     Output,
     Tables,
-    Weights,
     identify,
     propose,
     search,
 )
 from tadoru.spell.scanning import scan
 from tadoru.spell.speller import Parts, Speak, Speller
+from tadoru.spell.weights import Weights
 
 _MARKS = ".,;:!?()"
 _PERSONAL_PRIOR = -5.5  # someone who lists a word uses it
@@ -109,7 +109,7 @@ def index_words(
     sound = len(numbers) == lines.count("\n") == stored - first and lines.endswith("\n")
     require(sound and len(table.lines()) == len(_OPENING + lines), "its word list is malformed")
     allowed = set(alphabet.letters)
-    forms = dict.fromkeys(word.lower().replace("’", "'") for word in personal)
+    forms = dict.fromkeys(" ".join(personal).lower().replace("’", "'").replace("-", " ").split())
     own = [word for word in forms if len(word) <= LONGEST_WORD and allowed.issuperset(word)]
     added = table.add_lines(alphabet.encode("".join(f"{word}\n" for word in own)).tobytes())
     lines += "".join(f"{word}\n" for word, at in zip(own, added, strict=True) if at >= stored)

@@ -149,7 +149,7 @@ def _edit_distance(places: np.ndarray, length: int, other: np.ndarray) -> int:
 
 
 @inline
-def _insert(items: np.ndarray, scores: np.ndarray, count: int, item: int, score: float) -> int:
+def insert(items: np.ndarray, scores: np.ndarray, count: int, item: int, score: float) -> int:
     """Add to a list that is sorted best first and drops its worst when it is full."""
     at = count
     while at and scores[u(at - 1)] < score:
@@ -193,7 +193,7 @@ def _shortlist(
             for k in range(count if wanted else 0):
                 wanted &= found[u(k)] != word
             if wanted:
-                count = _insert(found, scores, count, word, score)
+                count = insert(found, scores, count, word, score)
                 floor = max(scores[0] - margin, scores[GUESSES - 1] if count == GUESSES else floor)
     while count and scores[u(count - 1)] < scores[0] - margin:
         count -= 1
@@ -212,5 +212,5 @@ def guess(index: Index, channel: Channel, typed: np.ndarray, margin: float, out:
         known = index.words[u(word)]
         cost = min(typing_cost(channel, typed, index.lexicon.text[span(index, word)]), NEVER)
         packed = word << GUESS_SHIFT | SIMILAR_SOUND * (known.sound == sound) << 8 | cost
-        count = _insert(out[:GUESSES], scores, count, packed, known.prior - cost / SCALE)
+        count = insert(out[:GUESSES], scores, count, packed, known.prior - cost / SCALE)
     return count

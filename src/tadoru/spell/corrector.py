@@ -18,7 +18,7 @@ from tadoru.lm.model import Model
 from tadoru.spell.decoder import weigh
 from tadoru.spell.evaluation import Evaluation, compare
 from tadoru.spell.loading import open_speller, read_words
-from tadoru.spell.markup import has_markup, hide_markup
+from tadoru.spell.markup import hide_markup
 from tadoru.spell.pairs import Pairs, read_pairs
 from tadoru.spell.speller import Parts, Speak
 
@@ -27,7 +27,9 @@ SUGGESTIONS = 5
 
 _PIECE = 1 << 16  # characters that are decoded together
 _BLANK = re.compile(r"\s")
-_NEARBY = 200
+_NEARBY = 200  # characters
+_NEAR_EDITS = 16  # no word has more
+_RIVAL_FIELDS = ["start", "end", "word", "second", "gain", "probability"]
 
 
 class Correction(NamedTuple):
@@ -69,12 +71,12 @@ class Corrector:
         return self._parts.model
 
     def check(self, text: str) -> list[Correction]:
-        """What `fix` would change, in order."""
-        return self.find(text, hide_markup(_require_text(text)))
+        """What `fix` would change, and words that are wrong but have no clear correction."""
+        return self.find(hide_markup(_require_text(text)), checking=True)
 
     def fix(self, text: str) -> str:
         """The text with its misspellings corrected and all else exactly as it was."""
-        return apply(text, self.find(text, hide_markup(_require_text(text)), 1))
+        return apply(text, self.find(hide_markup(_require_text(text)), checking=False))
 
     def fix_many(self, texts: Iterable[str], threads: int | None = None) -> list[str]:
         """Each text, as `fix` would give it."""
@@ -96,17 +98,17 @@ class Corrector:
         rows = read_pairs(pairs, encoding)
         return compare(rows, self.fix_many((typed for typed, _ in rows), threads), lower)
 
-    def find(self, text: str, prose: str, suggestions: int = SUGGESTIONS) -> list[Correction]:
-        """As `check`, given also the text with its markup hidden."""
+    def find(self, prose: str, checking: bool) -> list[Correction]:
+        """The corrections of `check`, or of `fix`, in text whose markup is already hidden."""
         found: list[Correction] = []
         for start, stop in _pieces(prose):
             piece = prose[start:stop]
             if piece.isascii() or unicodedata.is_normalized("NFC", piece):
-                found += self._find_composed(piece, start, suggestions)
+                found += self._find_composed(piece, start, checking)
             else:
                 composed = unicodedata.normalize("NFC", piece)
                 found += _as_given(
-                    piece, composed, start, self._find_composed(composed, 0, suggestions)
+                    piece, composed, start, self._find_composed(composed, 0, checking)
                 )
         return found
 
@@ -115,20 +117,21 @@ class Corrector:
         check_model_output(path)
         write_model(path, self._parts.contents())
 
-    def _find_composed(self, text: str, offset: int, suggestions: int) -> list[Correction]:
+    def _find_composed(self, text: str, offset: int, checking: bool) -> list[Correction]:
         draft, speak = self._speller.draft(text)
         if not len(draft.edits):
             return []
         weights, edits = self._speller.weights, draft.edits
         numbers = weigh(self.lm, draft, weights.sharpness)
-        numbers = numbers[edits["probability"][numbers] * weights.trust >= self.threshold]
+        evidence = edits["doubt" if checking else "probability"][numbers]
+        numbers = numbers[evidence * weights.trust >= self.threshold]
         found, curly = [], "’" in text
         for number, edit in zip(numbers.tolist(), edits.take(numbers).tolist(), strict=True):
-            _, _, _, _, start, end, word, second, _, _, probability = edit
+            _, _, _, _, start, end, word, second, _, _, probability, _ = edit
             typed = text[start:end]
             words = [speak(typed, word, second)]
-            if suggestions > 1:
-                words = [*dict.fromkeys(words + _rivals(edits, number, typed, speak))][:suggestions]
+            if checking:
+                words = [*dict.fromkeys(words + _rivals(edits, number, typed, speak))][:SUGGESTIONS]
             if curly and "'" not in typed and _has_curly_apostrophes(text, start):
                 words = [word.replace("'", "’") for word in words]
             confidence = min(probability, 1.0) * weights.trust
@@ -136,11 +139,10 @@ class Corrector:
         return found
 
     def _fix_batch(self, texts: list[str]) -> list[str]:
-        whole = "\n".join(texts)
-        prose = "\n".join(map(hide_markup, texts)) if has_markup(whole) else whole
+        prose = "\n".join(map(hide_markup, texts))
         starts = [0, *accumulate(len(text) + 1 for text in texts)]
         grouped: dict[int, list[Correction]] = {}
-        for correction in self.find(whole, prose, 1):
+        for correction in self.find(prose, checking=False):
             grouped.setdefault(bisect.bisect(starts, correction.start) - 1, []).append(correction)
         for number, corrections in grouped.items():
             texts[number] = apply(texts[number], corrections, starts[number])
@@ -205,10 +207,15 @@ def _pieces(text: str) -> Iterator[tuple[int, int]]:
 
 def _rivals(edits: np.ndarray, number: int, typed: str, speak: Speak) -> list[str]:
     """What the other edits of the same characters would write, likeliest first."""
-    chosen = edits.item(number)
-    nearby = edits[max(number - 32, 0) : number + 32].tolist()
-    same = sorted((e for e in nearby if e[4:6] == chosen[4:6]), key=lambda e: (-e[10], -e[9]))
-    return [speak(typed, *edit[6:8]) for edit in same]
+    nearby = edits[max(number - _NEAR_EDITS, 0) : number + _NEAR_EDITS][_RIVAL_FIELDS].tolist()
+    place = edits["start"].item(number), edits["end"].item(number)
+    ranked = [
+        (-probability, -gain, word, second)
+        for start, end, word, second, gain, probability in nearby
+        # Most words can be split somehow, so a split must have been in contention.
+        if (start, end) == place and (probability or not second)
+    ]
+    return [speak(typed, word, second) for _, _, word, second in sorted(ranked)]
 
 
 def _has_curly_apostrophes(text: str, at: int) -> bool:

@@ -31,6 +31,7 @@ EDIT = np.dtype(
         ("prior", "f4"),  # log10 of all the evidence other than the language model's
         ("gain", "f4"),  # the score of the reading that has this edit only
         ("probability", "f4"),
+        ("doubt", "f4"),  # of a likeliest edit: the probability that it or a rival is right
     ]
 )
 MAX_EDIT_SIZE = 128  # ids on either side of an edit
@@ -244,8 +245,10 @@ def _keep_likeliest(edits: np.ndarray, numbers: np.ndarray) -> int:
     count = 0
     for c in range(len(numbers)):
         edit = edits[u(numbers[u(c)])]
-        if count and edit.first < edits[u(numbers[u(count - 1)])].last:
-            if edit.probability > edits[u(numbers[u(count - 1)])].probability:
+        rival, edit.doubt = edits[u(numbers[u(max(count - 1, 0))])], edit.probability
+        if count and edit.first < rival.last:
+            edit.doubt = rival.doubt = rival.doubt + edit.probability
+            if edit.probability > rival.probability:
                 numbers[u(count - 1)] = numbers[u(c)]
         else:
             numbers[u(count)] = numbers[u(c)]

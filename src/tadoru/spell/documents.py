@@ -29,13 +29,13 @@ class Job(NamedTuple):
     threads: int | None = None
 
     def each_block(
-        self, path: FilePath, suggestions: int, sink: Callable[[str, list[Correction]], object]
+        self, path: FilePath, checking: bool, sink: Callable[[str, list[Correction]], object]
     ) -> None:
         """Call sink(text, corrections) for each block of a file, in order."""
         hider = Hider()
         blocks = read_blocks(path, self.encoding, activity="Checking", size=_BLOCK, verbatim=True)
         pipe(
-            lambda item: (item[0], self.corrector.find(*item, suggestions)),
+            lambda item: (item[0], self.corrector.find(item[1], checking)),
             ((text, hider.hide(text)) for text in (block.text() for block in blocks)),
             lambda result: sink(*result),
             self.threads,
@@ -55,12 +55,12 @@ class Job(NamedTuple):
                 report(line, done - line_start + 1, correction)
             line += len(_LINE_END.findall(text, done))
 
-        self.each_block(path, 5, locate)
+        self.each_block(path, True, locate)
 
     def diff(self, path: FilePath, name: str) -> str:
         """What `fix` would change, as a unified diff."""
         blocks: list[tuple[str, str]] = []
-        self.each_block(path, 1, lambda text, found: blocks.append((text, apply(text, found))))
+        self.each_block(path, False, lambda text, found: blocks.append((text, apply(text, found))))
         old, new = (
             re.findall(r"[^\n]*\n|[^\n]+", "".join(b[side] for b in blocks)) for side in (0, 1)
         )
@@ -82,7 +82,7 @@ class Job(NamedTuple):
                 count += len(corrections)
 
             try:
-                self.each_block(path, 1, write)
+                self.each_block(path, False, write)
             except UnicodeEncodeError as error:
                 raise TadoruError(
                     f"{path}: {self.encoding} cannot hold the correction "

@@ -6,7 +6,7 @@ build is both accepted and reachable. The language model sees the morphemes.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,12 +28,11 @@ from tadoru.spell.speller import Parts, Speak, Speller
 class Weights(NamedTuple):
     """Factors, and log10 odds for an edit."""
 
-    channel: float = 1.5
-    syllables: float = 0.5
+    channel: float = 2.1
+    syllables: float = 0.9
     lattice: float = 0.3  # for each 1,000 of the best analysis's cost
-    unknown: float = 1.0  # for each morpheme that the language model lacks
-    change: float = -2.0
-    second_slip: float = -0.5
+    unknown: float = 3.5  # for each morpheme that the language model lacks
+    change: float = -3.0
     stray: float = 4.0  # if the typed word has a letter outside any syllable
     sharpness: float = 0.5
     trust: float = 0.95
@@ -47,21 +46,24 @@ _CHUNK = re.compile(
     re.VERBOSE,
 )
 _LINE = re.compile(r"[^\r\n]+")
+_UNFIT = re.compile("[<\ud800-\udfff]")  # would pass for a marker, or cannot be encoded
 _STRAY = re.compile("[ㄱ-ㅣ]")
 _PRONOUNCEABLE = re.compile("[가-힣]|[ㄱ-ㅎ][ㅏ-ㅣ]")
 
 _VARIANTS = 1 << 14
-_SHORTLIST = 24
-_SECOND_ROUND = 4  # variants that are varied again
+_SHORTLIST = 16
 _EDITS = 6
-_MARGIN = 6.0
-_EASY = 1.0  # a word's budget is its own improbability, less this
+_MARGIN = 5.0
+_HOPELESS = -9.0  # no context outweighs such odds
+_EASY = 3.0  # a slip may cost as much as the typed word's -log10 probability, less this
+_DEAREST = 4.0
 
 
-class _Variant(NamedTuple):
-    cost: float
-    log10: float  # by the model of syllables
-    slips: int
+class _Shortlists(NamedTuple):
+    texts: list[str]
+    parents: np.ndarray  # the number of the typed word
+    costs: np.ndarray
+    log10: np.ndarray  # by the model of syllables
 
 
 class KoreanSpeller(Speller):
@@ -120,8 +122,7 @@ class KoreanSpeller(Speller):
     def _morphemes(self, pieces: list[str], openings: list[int]) -> tuple[np.ndarray, np.ndarray]:
         """The ids of all the pieces, and where each one's begin. An opening is just <s>."""
         tokenizer, vocabulary = self.model.tokenizer, self.model.vocabulary
-        # Angle brackets go, so that text that looks like a marker is not taken for one.
-        lines = tokenizer.split_texts([piece[:64].replace("<", "(") for piece in pieces])
+        lines = tokenizer.split_texts([_UNFIT.sub("(", piece[:64]) for piece in pieces])
         ids, ends = encode(vocabulary, lines, bos=False, eos=False)
         starts = np.r_[0, ends].astype(np.int64)
         ids[starts[openings]] = BOS
@@ -130,91 +131,63 @@ class KoreanSpeller(Speller):
 
     def _options(self, words: list[str]) -> dict[str, list[tuple[str, float]]]:
         """For each word, what else it may be, and the odds for that apart from its context."""
+        options: dict[str, list[tuple[str, float]]] = {word: [] for word in words}
         weights = self.weights
-        own = self._syllable_log10(*_listed(words)).tolist()
-        found: list[dict[str, _Variant]] = [{} for _ in words]
-        seeds = [(w, word, _Variant(0, own[w], 0)) for w, word in enumerate(words)]
-        for _ in range(2):
-            texts = [text for _, text, _ in seeds]
-            budgets = [-log10 - _EASY - cost for _, _, (cost, log10, _) in seeds]
-            for seed, text, cost, log10 in self._variants(texts, budgets):
-                w, _, parent = seeds[seed]
-                variant = _Variant(parent.cost + cost, log10, parent.slips + (cost > 0))
-                if text != words[w] and variant.cost < found[w].get(text, (np.inf,))[0]:
-                    found[w][text] = variant
-            seeds = [
-                (w, text, variant)
-                for w, variants in enumerate(found)
-                for text, variant in _best(variants, _SECOND_ROUND)
-                if variant.log10 - variant.cost > own[w] - _MARGIN / 2
-            ]
-        shortlists = [_best(variants, _SHORTLIST) for variants in found]
-        costs = iter(self._lattice_costs(words + [text for some in shortlists for text, _ in some]))
-        typed_costs = [next(costs) for _ in words]
-        options = {}
-        for word, log10, cost, shortlist in zip(words, own, typed_costs, shortlists, strict=True):
-            odds = weights.change + weights.stray * bool(_STRAY.search(word))
-            priors = [
-                odds
-                - weights.channel * variant.cost
-                + weights.second_slip * (variant.slips > 1)
-                + weights.syllables * (variant.log10 - log10)
-                + weights.lattice * (cost - next(costs)) / 1000
-                for _, variant in shortlist
-            ]
-            ranked = sorted(zip(priors, shortlist, strict=True), reverse=True)[:_EDITS]
-            options[word] = [(text, prior) for prior, (text, _) in ranked if prior > -2 * _MARGIN]
+        own = self._syllable_log10(*_listed(words))
+        texts, parents, costs, log10 = self._shortlists(words, -own - _EASY)
+        lattice = self._lattice_costs(words + texts)
+        stray = np.array([bool(_STRAY.search(word)) for word in words])
+        priors = (
+            weights.change
+            + weights.stray * stray[parents]
+            - weights.channel * costs
+            + weights.syllables * (log10 - own[parents])
+            + weights.lattice * (lattice[parents] - lattice[len(words) :]) / 1000
+        )
+        for k in np.argsort(-priors, kind="stable")[
+            : np.count_nonzero(priors > _HOPELESS)
+        ].tolist():
+            found = options[word := words[parents[k]]]
+            if len(found) < _EDITS and texts[k] not in (word, *dict(found)):
+                found.append((texts[k], priors[k]))
         return options
 
-    def _variants(
-        self, words: list[str], budgets: list[float]
-    ) -> Iterator[tuple[int, str, float, float]]:
-        """The likeliest words one slip from each: its number, the variant, the cost and log10 P."""
+    def _shortlists(self, words: list[str], budgets: np.ndarray) -> _Shortlists:
+        """The likeliest words one slip from each, by the model of syllables."""
         points, starts = _listed(words)
-        limits = (np.array(budgets) * SCALE).clip(0, 4 * SCALE).astype(np.int64)
+        limits = (budgets * SCALE).clip(0, _DEAREST * SCALE).astype(np.int64)
         out = hangul.Variants(
             np.empty((hangul.LONGEST + 2) * _VARIANTS, np.uint32),
             np.empty(_VARIANTS + 1, np.int64),
             *np.empty((2, _VARIANTS), np.int64),
         )
-        first = 0
+        texts: list[str] = []
+        first, columns = 0, [np.empty((3, 0))]
         while first < len(words):
-            given = (points, starts[first:])
-            done, count = hangul.vary(
-                hangul.keyboard(), self._channel, self._ids, given, limits[first:], out
-            )
+            given, board = (points, starts[first:]), hangul.keyboard()
+            done, count = hangul.vary(board, self._channel, self._ids, given, limits[first:], out)
             log10 = self._syllable_log10(out.points, out.starts[: count + 1])
             parents, costs = out.parents[:count], out.costs[:count] / SCALE
-            scores, best = log10 - costs, np.full(done, -np.inf)
-            np.maximum.at(best, parents, scores)
-            near = np.flatnonzero(scores > best[parents] - _MARGIN)
-            near = near[np.lexsort((-scores[near], parents[near]))]
-            near = near[
-                np.arange(len(near)) - np.searchsorted(parents[near], parents[near]) < _SHORTLIST
-            ]
+            near = _best_of_each(parents, log10 - costs)
             text = str(out.points[: out.starts[count]].data, "utf-32-le")
             spans = zip(out.starts[near].tolist(), out.starts[near + 1].tolist(), strict=True)
-            texts = [text[start + 1 : stop - 1] for start, stop in spans]
-            columns = (
-                (parents[near] + first).tolist(),
-                texts,
-                costs[near].tolist(),
-                log10[near].tolist(),
-            )
-            yield from zip(*columns, strict=True)
+            texts += [text[start + 1 : stop - 1] for start, stop in spans]
+            columns.append(np.array([parents[near] + first, costs[near], log10[near]]))
             first += done
+        parents, costs, log10 = np.hstack(columns)
+        return _Shortlists(texts, parents.astype(np.int64), costs, log10)
 
     def _syllable_log10(self, points: np.ndarray, starts: np.ndarray) -> np.ndarray:
         log10 = self.syllables.score_ids(self._ids[points[: starts[-1]]]).log10
         return np.add.reduceat(log10, starts[:-1]).astype(np.float64)
 
-    def _lattice_costs(self, words: list[str]) -> list[float]:
+    def _lattice_costs(self, words: list[str]) -> np.ndarray:
         """The cost of each word's best path through the morpheme lattice."""
         dictionary = self._tagger.dictionary
         steps = best_steps(dictionary.tables, encode_sentences(words))
         costs = dictionary.connection_costs(steps) + dictionary.features.rows["cost"][steps["row"]]
         last = steps["row"] == END_ROW
-        return np.bincount(np.cumsum(last) - last, costs).tolist()
+        return np.bincount(np.cumsum(last) - last, costs)
 
 
 def _listed(words: list[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -223,5 +196,10 @@ def _listed(words: list[str]) -> tuple[np.ndarray, np.ndarray]:
     return code_points(text), np.cumsum([0, *(len(word) + 2 for word in words)])
 
 
-def _best(variants: dict[str, _Variant], count: int) -> list[tuple[str, _Variant]]:
-    return sorted(variants.items(), key=lambda item: item[1].cost - item[1].log10)[:count]
+def _best_of_each(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Where each group's shortlist is."""
+    best = np.full(groups.max(initial=0) + 1, -np.inf)
+    np.maximum.at(best, groups, scores)
+    near = np.flatnonzero(scores > best[groups] - _MARGIN)
+    near = near[np.lexsort((-scores[near], groups[near]))]
+    return near[np.arange(len(near)) - np.searchsorted(groups[near], groups[near]) < _SHORTLIST]

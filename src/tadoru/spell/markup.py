@@ -14,22 +14,24 @@ _HIDDEN = re.compile(
     | (?<!`)(?P<ticks>`{{1,3}}+)(?!`)(?:[^\r\n`]{{1,2000}}+|(?!(?P=ticks))`){{1,9}}+(?P=ticks)
     | <(?P<tag>code|pre|kbd)>[^\r\n<]*+</(?P=tag)>
     | </?[A-Za-z][^<>\r\n@=]*+=[^<>\r\n]*+>                                  # a tag's attributes
-    | (?<=[^\W\d])-{_END}[ \t]*+\w++                          # the rest of a hyphenated word
+    | (?<=[^\W\d]-){_END}[ \t]*+\w++                          # the rest of a hyphenated word
     """,
     re.VERBOSE | re.DOTALL,
 )
+_SIGN = re.compile(r"[`<~\r\n]")
 _SIGNS = ("`", "~~~", "<", "\n    ", "\n\t", "\r    ", "\r\t", "-\n", "-\r")
-_VISIBLE = re.compile(r"[^\r\n]+")
+_VISIBLE = re.compile(r"\S[^\r\n]*")
 _LAST_LINE = re.compile(rf"(?P<blank>{_END}[ \t]*{_END})\Z|(?P<broken>[^\W\d]-{_END})\Z")
 
 
-def has_markup(text: str) -> bool:
-    return any(sign in text for sign in _SIGNS)
+def _has_markup(text: str) -> bool:
+    """False for most plain text, and much quicker to find out than by searching it."""
+    return bool(_SIGN.search(text)) and any(sign in text for sign in _SIGNS)
 
 
 def hide_markup(text: str) -> str:
     """The text with Markdown code, HTML attributes and the like overwritten."""
-    return _HIDDEN.sub(_filled, text) if has_markup(text) else text
+    return _HIDDEN.sub(_filled, text) if _has_markup(text) else text
 
 
 def _filled(match: re.Match[str]) -> str:
@@ -46,7 +48,7 @@ class Hider:
         text, skip = self._before + block, len(self._before)
         ending = _LAST_LINE.search(text, max(len(text) - 256, 0))
         self._before = ending[0] if ending else "x\n"
-        if not has_markup(text):
+        if not _has_markup(text):
             return block
 
         def fill(match: re.Match[str]) -> str:

@@ -27,8 +27,11 @@ def read_pairs(pairs: Pairs, encoding: str = "utf-8") -> list[tuple[str, str]]:
     for row in rows:
         require(len(row) == 2 and not isinstance(row, str), "each pair is (typed, meant)")
         found.append((unicodedata.normalize("NFC", row[0]), unicodedata.normalize("NFC", row[1])))
-    if found and found[0][0].lower() in _HEADINGS and found[0][1].lower() in _MEANT_HEADINGS:
+    first, second = map(str.lower, found[0] if found else ("", ""))
+    if first in _HEADINGS and second in _MEANT_HEADINGS:
         del found[0]
+    elif first in _MEANT_HEADINGS and second in _HEADINGS:
+        found = [(typed, meant) for meant, typed in found[1:]]
     name = display_name(pairs) if in_file else "the list"  # type: ignore[arg-type]
     require(found, f"{name} has no pairs; give the typed text, a tab and the meant text")
     return found

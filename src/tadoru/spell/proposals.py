@@ -23,6 +23,7 @@ from tadoru.spell.candidates import (
     TRUSTED,
     Index,
     guess,
+    insert,
 )
 from tadoru.spell.channel import LONGEST_WORD, SCALE, Channel
 from tadoru.spell.decoder import starts_sentence
@@ -35,38 +36,7 @@ from tadoru.spell.scanning import (
     SMALL,
     Tokens,
 )
-
-
-class Weights(NamedTuple):
-    """Factors, and log10 odds for an edit. One setting serves every kind of text."""
-
-    channel: float = 1.0
-    doubtful_channel: float = 1.0
-    capital_channel: float = 1.0
-    typed_frequency: float = 0.0
-    in_name: float = 0.0
-    similar_sound: float = 0.85  # the share of the channel's cost that is left
-    same_sound: float = 0.5
-    letters: float = 0.7  # of the log10 probability of an unknown word's spelling
-    common: float = -1.5  # for changing a listed word that the language model knows
-    unlisted: float = 0.5  # one that only the language model knows
-    rare: float = -1.5  # one that is only listed
-    unknown: float = 1.0  # one that is neither
-    frequency: float = 0.0  # of how much commoner a candidate is than a common typed word
-    doubtful_frequency: float = 0.0
-    split: float = -2.5
-    join: float = -2.0
-    first_capital: float = -1.0
-    capital: float = -2.0
-    all_capitals: float = -2.0
-    short_capitals: float = -1.5
-    attached: float = -1.0
-    to_name: float = -1.0  # from a word without a capital
-    noise: float = 1.0  # of the log10 ratio of a line's rate of non-words to the usual one
-    doubtful_noise: float = 0.5
-    context: float = 2.0  # the most that context is expected to favour a common word's neighbour
-    sharpness: float = 0.8
-    trust: float = 0.97  # the confidence of an edit that the model is sure of
+from tadoru.spell.weights import Weights
 
 
 class Tables(NamedTuple):
@@ -82,12 +52,15 @@ class Tables(NamedTuple):
 
 # The doubtful words of a text. `odds` are for changing one; `plain` says that it is clearly wrong.
 DOUBT = np.dtype([("token", "i4"), ("count", "i4"), ("odds", "f4"), ("plain", "?")], align=True)
-MOST_EDITS = GUESSES + 3  # at one token
+_SPLITS = 2
+MOST_EDITS = GUESSES + _SPLITS + 1  # at one token
 
-_SEARCH_MARGIN = 4.0
+_SEARCH_MARGIN = 3.0
 _GUESS_MARGIN = 4.0
 _USUAL_RATE, _RATE_WORDS = 0.01, 20.0  # a line counts as if it had this many usual words more
-_TYPICAL_PRIOR = -4.0
+_TYPICAL = -4.0  # the prior of a typical word
+_SMALL_WORD = -3.2  # the prior of words such as "in" and "the", which get run into others
+_FOREIGN = 0.25  # a line with more strange words than this share is in another language
 _CUTS = 2 * LONGEST_WORD
 
 
@@ -127,8 +100,9 @@ def identify(
         if words[u(t)] == NOTHING and _is_possessive(tables, tokens, t):
             before[0], after[0], token.end = tokens.bounds[u(t)] - 1, end - 2, token.end - 2
             look_up(tables.known.lexicon, tokens.letters, before, after, words[t : t + 1])
-            token.attached, token.joinable = True, False
-            token.shape = token.shape if words[u(t)] == NOTHING else FIXED
+            token.joinable = False
+            if words[u(t)] != NOTHING and tables.known.words[u(words[u(t)])].flags & LISTED:
+                token.shape = FIXED
         word, common = i64(words[u(t)]), False
         if word != NOTHING:
             flags = tables.known.words[u(word)].flags
@@ -155,11 +129,11 @@ def _channel_odds(weights: Weights, factor: float, packed: int) -> float:
 
 @inline
 def _doubtful_factor(weights: Weights, shape: int) -> float:
-    return weights.doubtful_channel if shape == SMALL else weights.capital_channel
+    return weights.channel if shape == SMALL else weights.capital_channel
 
 
 @inline
-def _shape_odds(weights: Weights, tokens: Tokens, t: int) -> float:
+def _shape_odds(weights: Weights, tokens: Tokens, t: int, flags: int) -> float:
     token = tokens.items[u(t)]
     odds = weights.attached * token.attached
     if token.shape == SMALL:
@@ -168,7 +142,9 @@ def _shape_odds(weights: Weights, tokens: Tokens, t: int) -> float:
         return odds + weights.all_capitals + weights.short_capitals * (token.end - token.start < 5)
     before, after = tokens.items[u(t - 1)].shape, tokens.items[u(min(t + 1, len(tokens.ids) - 1))]
     in_name = FIRST_CAPITAL <= before <= CAPITAL or (token.joinable and after.shape == CAPITAL)
-    odds += weights.in_name * in_name
+    if token.shape == FIRST_CAPITAL and flags & (LISTED | NAME) == LISTED and not in_name:
+        return odds  # an ordinary word, at the start of a sentence
+    odds += weights.in_name * in_name + weights.known_name * (flags & NAME != 0)
     return odds + (weights.capital if token.shape == CAPITAL else weights.first_capital)
 
 
@@ -196,13 +172,14 @@ def search(
         for _ in range(len(letters) + 2):
             wordlike, at = wordlike + letter_log10[u(at)], at + 1
         unigram = tables.unigrams[u(tokens.ids[u(t)])]
+        flags = i64(tables.known.words[u(word)].flags) if word != NOTHING else 0
         if tokens.ids[u(t)] != UNK:
-            odds = weights.unlisted
-        elif word != NOTHING and tables.known.words[u(word)].flags & LISTED:
+            odds, flags = weights.unlisted, flags | NAME
+        elif flags & LISTED:
             odds = weights.rare + unigram - tables.known.words[u(word)].prior
         else:  # the model's <unk> stands for every unknown word, and this is only one of them
             odds = weights.unknown + unigram - weights.letters * wordlike
-        doubt.odds = odds + _shape_odds(weights, tokens, t)
+        doubt.odds = odds + _shape_odds(weights, tokens, t, flags)
         doubt.count = guess(tables.known, tables.channel, letters, _SEARCH_MARGIN, guesses[u(d)])
         doubt.plain = False
         if doubt.count:
@@ -217,32 +194,19 @@ class Output(NamedTuple):
     new_ids: np.ndarray  # two for each edit
 
 
-@kernel
-def _write_edit(
-    tables: Tables,
-    weights: Weights,
-    token: np.record,
-    place: tuple[int, int, int],
-    change: tuple[int, int, float],
-    out: Output,
-    e: int,
-) -> int:
-    """Write edit e, of tokens first to last, which end at `end`, into one or two words."""
-    edit, shape = out.edits[u(e)], i64(token.shape)
-    edit.first, edit.last, edit.end = place
-    edit.word, edit.second, odds = change
-    edit.start, edit.new, edit.size = token.start, 2 * e, 1 + (edit.second != 0)
-    for k in range(edit.size):
-        word = i64(edit.second if k else edit.word)
-        known = tables.known.words[u(word)]
-        out.new_ids[u(2 * e + k)] = new = _model_id(tables, word, shape)
-        if new == UNK:
-            odds += known.prior - tables.unigrams[UNK]
-        if known.flags & NAME:
-            odds += weights.to_name * (shape == SMALL)
-        shape = SMALL
-    edit.prior = odds
-    return e + 1
+class _Site(NamedTuple):
+    """All that writing an edit at one token needs."""
+
+    tables: Tables
+    weights: Weights
+    tokens: Tokens
+    out: Output
+    t: int
+
+
+@inline
+def _prior(tables: Tables, word: int) -> float:
+    return tables.known.words[u(word)].prior
 
 
 @inline
@@ -251,38 +215,68 @@ def _is_suggested(tables: Tables, word: int) -> bool:
 
 
 @kernel
-def _best_splits(tables: Tables, tokens: Tokens, t: int, halves: np.ndarray) -> int:
-    """Write the two likeliest pairs of words that spell token t. Returns how many there are."""
+def _write_edit(site: _Site, e: int, count: int, first: int, second: int, odds: float) -> int:
+    """Write edit e, which turns `count` tokens into one word, or into two if `second` is not 0."""
+    tables, weights, tokens, out, t = site
+    edit, shape = out.edits[u(e)], i64(tokens.items[u(t)].shape)
+    edit.first, edit.last, edit.word, edit.second = t, t + count, first, second
+    edit.start, edit.end = tokens.items[u(t)].start, tokens.items[u(t + count - 1)].end
+    edit.new, edit.size = 2 * e, 1 + (second != 0)
+    for k in range(edit.size):
+        word = second if k else first
+        out.new_ids[u(2 * e + k)] = new = _model_id(tables, word, shape)
+        if new == UNK:
+            odds += _prior(tables, word) - tables.unigrams[UNK]
+        if tables.known.words[u(word)].flags & NAME:
+            odds += weights.to_name * (shape == SMALL)
+        shape = SMALL
+    edit.prior = odds
+    return e + 1
+
+
+@kernel
+def _propose_splits(site: _Site, e: int, odds: float) -> int:
+    """The likeliest pairs of words that spell the token."""
+    tables, weights, tokens, _, t = site
     before, after = stack_array(np.int32, _CUTS), stack_array(np.int32, _CUTS)
-    parts = stack_array(np.uint32, _CUTS)
-    start, size = tokens.bounds[u(t)], tokens.items[u(t)].end - tokens.items[u(t)].start
-    for k in range(size - 1):
-        before[2 * k], after[2 * k] = start - 1, start + k + 1
-        before[2 * k + 1], after[2 * k + 1] = start + k, start + size
-    look_up(tables.known.lexicon, tokens.letters, before, after, parts[: 2 * size - 2])
-    best = second = -np.inf
-    for k in range(size - 1):
+    parts, place = stack_array(np.uint32, _CUTS), _span(tokens, t)
+    cuts = place.stop - place.start - 1
+    for k in range(cuts):
+        before[2 * k], after[2 * k] = place.start - 1, place.start + k + 1
+        before[2 * k + 1], after[2 * k + 1] = place.start + k, place.stop
+    look_up(tables.known.lexicon, tokens.letters, before, after, parts[: 2 * cuts])
+    best, priors, count = stack_array(np.int64, _SPLITS), stack_array(np.float64, _SPLITS), 0
+    for k in range(cuts):
         left, right = i64(parts[2 * k]), i64(parts[2 * k + 1])
         if _is_suggested(tables, left) and _is_suggested(tables, right):
-            prior = tables.known.words[u(left)].prior + tables.known.words[u(right)].prior
-            if prior > best:
-                halves[2], halves[3], second = halves[0], halves[1], best
-                halves[0], halves[1], best = left, right, prior
-            elif prior > second:
-                halves[2], halves[3], second = left, right, prior
-    return (best > -np.inf) + (second > -np.inf)
+            count = insert(best, priors, count, k, _prior(tables, left) + _prior(tables, right))
+    for k in best[:count]:
+        left, right = i64(parts[2 * k]), i64(parts[2 * k + 1])
+        compound = max(_prior(tables, left), _prior(tables, right)) < _SMALL_WORD
+        total = odds + weights.split + weights.compound * compound
+        e = _write_edit(site, e, i64(1), left, right, total)
+    return e
+
+
+@inline
+def _can_join(tokens: Tokens, t: int) -> bool:
+    """Whether a joinable token and the next are whole words, written alike."""
+    token, after = tokens.items[u(t)], tokens.items[u(t + 1)]
+    alike = after.shape == (ALL_CAPITALS if token.shape == ALL_CAPITALS else SMALL)
+    whole = _span(tokens, t + 1).stop == tokens.bounds[u(t + 2)]
+    return alike and whole and not (token.attached or after.attached)
 
 
 @inline
 def _count_line(tokens: Tokens, t: int, doubts: np.ndarray, d: int) -> tuple[int, int, int]:
-    """For the line that starts at token t: its words, doubtful small words and plain errors."""
-    stop, size, doubtful, plain = t + 1, 0, 0, 0
+    """For the line that starts at token t: its words, strange ones and plain errors."""
+    stop, size, strange, plain = t + 1, 0, 0, 0
     while stop < len(tokens.items) and tokens.items[u(stop)].shape != LINE_START:
         stop, size = stop + 1, size + (tokens.items[u(stop)].shape <= FIXED)
     while d < len(doubts) and doubts[u(d)].token < stop:
-        doubtful += tokens.items[u(doubts[u(d)].token)].shape == SMALL
+        strange += tokens.items[u(doubts[u(d)].token)].shape == SMALL and not doubts[u(d)].plain
         d, plain = d + 1, plain + doubts[u(d)].plain
-    return size, doubtful, plain
+    return size, strange, plain
 
 
 @inline
@@ -311,55 +305,44 @@ def propose(
     guesses: np.ndarray,
     out: Output,
 ) -> int:
-    """`lookups` are the lexicon's numbers for each token, and for it joined to the next."""
+    """Write the edits, and return how many.
+
+    `lookups` are the lexicon's numbers for each token, and for it joined to the next.
+    """
     words, joined = lookups
-    halves = stack_array(np.int64, 4)
-    e = d = size = plain = none = i64(0)
+    e = d = i64(0)
     noise, foreign = 0.0, False
     for t in range(len(words)):
-        token = tokens.items[u(t)]
+        token, word = tokens.items[u(t)], i64(words[u(t)])
         if token.shape == LINE_START:
-            size, doubtful, plain = _count_line(tokens, t, doubts, d)
-            noise, foreign = _noise(size, plain), size > 5 and doubtful > 0.6 * size
-        is_doubtful = d < len(doubts) and doubts[u(d)].token == t
-        d += is_doubtful
+            size, strange, plain = _count_line(tokens, t, doubts, d)
+            noise = weights.noise * _noise(size, plain)
+            foreign = strange > max(2, _FOREIGN * size)
+        doubtful = d < len(doubts) and doubts[u(d)].token == t
+        d += doubtful
         if token.shape >= FIXED or foreign:
             continue
-        place, word = (t, t + 1, i64(token.end)), i64(words[u(t)])
-        if is_doubtful:
-            doubt = doubts[u(d - 1)]
-            odds = doubt.odds + weights.doubtful_noise * _noise(size, plain - doubt.plain)
-            for k in range(_best_splits(tables, tokens, t, halves)):
-                change = (halves[2 * k], halves[2 * k + 1], odds + weights.split)
-                e = _write_edit(tables, weights, token, place, change, out, e)
-            near = guesses[u(d - 1), : doubt.count]
-            floor, slope = -np.inf, weights.doubtful_frequency
-            factor = _doubtful_factor(weights, token.shape)
+        site = _Site(tables, weights, tokens, out, t)
+        if doubtful:
+            odds, near = float(doubts[u(d - 1)].odds), guesses[u(d - 1), : doubts[u(d - 1)].count]
+            factor, slope = _doubtful_factor(weights, token.shape), weights.doubtful_frequency
+            e, floor = _propose_splits(site, e, odds), -np.inf
         else:
-            odds = weights.common + _shape_odds(weights, tokens, t) + weights.noise * noise
-            odds += weights.typed_frequency * (tables.known.words[u(word)].prior - _TYPICAL_PRIOR)
+            odds = _shape_odds(weights, tokens, t, i64(tables.known.words[u(word)].flags)) + noise
+            odds += weights.common + weights.typed_frequency * (_prior(tables, word) - _TYPICAL)
             near = tables.near[tables.near_starts[u(word)] : tables.near_starts[u(word + 1)]]
-            floor = _fit(tables, tokens, log10, t) - odds - weights.context
             factor, slope = weights.channel, weights.frequency
+            floor = _fit(tables, tokens, log10, t) - odds - weights.context
         for packed in near:
-            other, channel = i64(packed) >> GUESS_SHIFT, _channel_odds(weights, factor, i64(packed))
-            prior = tables.known.words[u(other)].prior
-            channel += slope * (prior - _TYPICAL_PRIOR)
-            likelihood = prior + channel
-            if likelihood > floor:
-                e = _write_edit(
-                    tables, weights, token, place, (other, none, odds + channel), out, e
-                )
-                floor = max(floor, likelihood - _GUESS_MARGIN)
-        if token.joinable and _is_suggested(tables, i64(joined[u(t)])):
-            after = tokens.items[u(t + 1)]
-            whole = after.end - after.start == tokens.bounds[u(t + 2)] - tokens.bounds[u(t + 1)]
-            alike = after.shape == (ALL_CAPITALS if token.shape == ALL_CAPITALS else SMALL)
-            if whole and alike and not (token.attached or after.attached):
-                odds = weights.join + weights.noise * noise
-                odds += doubts[u(d - 1)].odds if is_doubtful else 0.0
-                if d < len(doubts) and doubts[u(d)].token == t + 1:
-                    odds += doubts[u(d)].odds
-                place, change = (t, t + 2, i64(after.end)), (i64(joined[u(t)]), none, odds)
-                e = _write_edit(tables, weights, token, place, change, out, e)
+            other = i64(packed) >> GUESS_SHIFT
+            prior = _prior(tables, other)
+            channel = _channel_odds(weights, factor, i64(packed)) + slope * (prior - _TYPICAL)
+            if prior + channel > floor:
+                e = _write_edit(site, e, i64(1), other, i64(0), odds + channel)
+                floor = max(floor, prior + channel - _GUESS_MARGIN)
+        if token.joinable and _is_suggested(tables, i64(joined[u(t)])) and _can_join(tokens, t):
+            odds = weights.join + noise + (odds if doubtful else 0.0)
+            if d < len(doubts) and doubts[u(d)].token == t + 1:
+                odds += doubts[u(d)].odds
+            e = _write_edit(site, e, i64(2), i64(joined[u(t)]), i64(0), odds)
     return e

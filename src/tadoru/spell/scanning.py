@@ -94,7 +94,9 @@ def _read_chunk(points: np.ndarray, kinds: np.ndarray, start: int) -> tuple[int,
             prose &= not (at == start or (_is_letter(before) and _is_blank(after)))
         elif kind == OPENING:  # function(argument)
             prose &= not _is_letter(before)
-        elif points[u(at)] == ord(":") or points[u(at)] == ord("`"):  # key:value, it`s
+        elif (
+            points[u(at)] == ord(":") or points[u(at)] == ord("`") or points[u(at)] == ord("*")
+        ):  # a:b, a*b
             prose &= not (_is_letter(after) and _is_letter(before) | (kind == PAUSE))
         else:
             prose &= kind != FOREIGN
@@ -120,7 +122,8 @@ def _add_word(
         capitals, smalls = capitals + (kinds[u(at)] == UPPER), smalls + (kinds[u(at)] == LOWER)
         at, size = at + 1, size + 1
     token = tokens.items[u(count)]
-    if at - start > LONGEST_WORD or (capitals and at - start == 1):
+    clipped = kinds[u(at)] == APOSTROPHE and points[u(at - 1)] == ord("n")  # walkin'
+    if at - start > LONGEST_WORD or (capitals and at - start == 1) or clipped:
         token.shape = FIXED
     elif capitals == 1 and kinds[u(start)] == UPPER:
         token.shape = FIRST_CAPITAL if tokens.ids[u(count - 1)] == BOS else CAPITAL

@@ -1,8 +1,11 @@
 """Put a language model, a word list and typo pairs together as the parts of a speller."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from string import ascii_lowercase
 from typing import NamedTuple
+from unicodedata import category
 
 import numpy as np
 
@@ -32,6 +35,7 @@ _SYLLABLE_ORDER = 4
 _SAMPLE = 5000
 _NEIGHBOUR_MARGIN = 6.0
 _HOPELESS = 6.0  # a neighbour this much less likely than the word itself could never win
+_PLURAL_COST = SCALE // 2
 _RARE_LETTER = 1e-5  # of all letters; rarer ones belong to names and other languages
 
 
@@ -44,7 +48,8 @@ def alphabet_of(counts: Mapping[str, float]) -> str:
     """The letters of a language, from how often its words occur."""
     letters: Counter[str] = Counter()
     for word, count in counts.items():
-        for letter in word if word.replace("'", "").isalpha() else "":
+        spelled = all(c == "'" or category(c)[0] in "LM" for c in word)  # vowel signs are marks
+        for letter in word if spelled else "":
             letters[letter] += count  # type: ignore[assignment]
     floor = _RARE_LETTER * letters.total()
     common = [
@@ -56,7 +61,9 @@ def alphabet_of(counts: Mapping[str, float]) -> str:
         sum(letters[c] for c in [*kept, "'"]) >= 0.98 * letters.total(),
         f"the text has more than {MAX_LETTERS} letters; only alphabets and Korean can be corrected",
     )
-    return "'" + "".join(sorted(kept))
+    # On a Latin keyboard a slip can type any letter, even one that the text never uses.
+    latin = ascii_lowercase if kept[0] in ascii_lowercase else ""
+    return "'" + "".join(sorted([*dict.fromkeys([*latin, *kept])][: MAX_LETTERS - 1]))
 
 
 def is_word(text: str, letters: set[str]) -> bool:
@@ -64,7 +71,9 @@ def is_word(text: str, letters: set[str]) -> bool:
 
 
 def letter_model(words: Iterable[str], order: int) -> lm.Model:
-    return lm.train(sentences=words, order=order, tokenizer="char")
+    with warnings.catch_warnings():  # no letter is rare, so low orders always have the fallback
+        warnings.filterwarnings("ignore", ".*fallback discounts")
+        return lm.train(sentences=words, order=order, tokenizer="char")
 
 
 def alphabetic_parts(
@@ -95,7 +104,12 @@ def alphabetic_parts(
     for word, number in numbers.items():
         alike = [numbers[other] for other in (homophones or {}).get(word, ()) if other in numbers]
         common = entries[word].flags & (LISTED | TRUSTED) == LISTED and word in model.vocabulary
-        near.append(_neighbours(index, channel, number, alike) if common else [])
+        found = _neighbours(index, channel, number, alike) if common else []
+        # Context says little about number, so a plural is seldom the slip that it seems to be.
+        plurals = numbers.get(word + "s"), numbers.get(word.removesuffix("s"))
+        near.append(
+            [p + _PLURAL_COST * (p >> GUESS_SHIFT in plurals and p & 0xFF < 200) for p in found]
+        )
     arrays["near"] = np.array([packed for some in near for packed in some], np.uint32)
     arrays["near_counts"] = np.array(list(map(len, near)), np.uint8)
     spellings = letter_model(words, _LETTER_ORDER)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from string import punctuation
 
 from tadoru import lm
-from tadoru.core.errors import require_choice
+from tadoru.core.errors import require, require_choice
 from tadoru.core.output import FilePath
 from tadoru.core.text import Paths
 from tadoru.lm.source import Source
@@ -63,6 +63,7 @@ def train(
         counts.update(Lower().split_block(block).decode().split())
     if min_count is None:
         min_count = 2 if counts.total() > _LARGE_TEXT else 1
+    require(min_count >= 1, f"--min-count must be at least 1, not {min_count}")
     korean = Counter({word: n for word, n in counts.items() if hangul.WORD.fullmatch(word)})
     if script == "korean" or (script is None and 3 * korean.total() > counts.total()):
         model = lm.train(
@@ -71,9 +72,8 @@ def train(
         return Corrector(korean_parts(model, [*korean.elements(), *sorted(listed)], pairs))
     letters = alphabet_of(counts + Counter(listed))
     kept = {word for word, count in counts.items() if count >= min_count or word in listed}
-    model = lm.train(
-        sentences=lines, order=order, tokenizer="lower", vocab=kept or counts, threads=threads
-    )
+    require(kept, "no word is that common; lower --min-count")
+    model = lm.train(sentences=lines, order=order, tokenizer="lower", vocab=kept, threads=threads)
     for compound in [word for word in counts if "-" in word]:
         counts.update(dict.fromkeys(compound.split("-"), counts[compound]))
     allowed, total = set(letters), counts.total()
@@ -82,6 +82,7 @@ def train(
         for word in {*counts, *listed}
         if is_word(word, allowed) and (counts[word] >= min_count or word in listed)
     }
+    require(entries, "no word is that common; lower --min-count")
     return Corrector(alphabetic_parts(model, letters, entries, pairs))
 
 

@@ -1,0 +1,46 @@
+"""How the evidence for an edit of an alphabetic language is added up.
+
+The language model's log10 probability has weight 1. One setting serves every kind of text.
+"""
+
+from typing import NamedTuple
+
+
+class Weights(NamedTuple):
+    # Factors of the channel's log10 probability.
+    channel: float = 1.2
+    capital_channel: float = 1.5  # for an uncommon word with a capital
+    similar_sound: float = 0.95  # further factors, by how the two words sound
+    same_sound: float = 0.4
+
+    # Log10 odds for changing a word, by what is known of it.
+    common: float = -1.1  # it is listed, and the language model knows it
+    unlisted: float = 0.55  # only the language model knows it
+    rare: float = -2.15  # it is only listed
+    unknown: float = 3.95  # neither; then `letters` weighs log10 P(its spelling) against that
+    letters: float = 0.5
+
+    # Factors of log10 priors. Frequent words are misspelled less, and typed in error more.
+    frequency: float = -0.3  # of a candidate for a common word
+    doubtful_frequency: float = -0.1
+    typed_frequency: float = 0.3
+    noise: float = 1.0  # of the log10 ratio of a line's rate of non-words to the usual one
+
+    # Log10 odds, by how the word is written.
+    first_capital: float = -0.5
+    capital: float = -1.5  # inside a sentence
+    in_name: float = -1.0  # beside another word with a capital
+    known_name: float = -1.5
+    all_capitals: float = -2.5
+    short_capitals: float = -1.5
+    attached: float = -1.0
+
+    # Log10 odds, by the kind of edit.
+    split: float = -3.0
+    compound: float = -1.5  # a split into two words of which neither is very frequent
+    join: float = -2.5
+    to_name: float = -1.0  # from a word without a capital
+
+    context: float = 3.0  # the most that context is expected to favour a common word's neighbour
+    sharpness: float = 0.6  # a reading weighs 10 ** (sharpness * its score)
+    trust: float = 0.94  # the confidence of an edit that has no rival
