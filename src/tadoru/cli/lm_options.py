@@ -15,7 +15,7 @@ Order = Annotated[
     int | None, Option(metavar="N", help="The length of the longest n-gram. [default: 5]")
 ]
 Tokenizer = Annotated[
-    str | None, Option(metavar="NAME", help="space, en, ja, ko or char. [default: space]")
+    str | None, Option(metavar="NAME", help="space, en, lower, ja, ko or char. [default: space]")
 ]
 Vocab = Annotated[
     str | None, Option(metavar="FILE", help="Know exactly these words; others become <unk>.")
