@@ -25,3 +25,7 @@ show 'echo 학교에 갔다 | tadoru morph tag -d ko'
 show 'tadoru lm train ko.txt --tokenizer ko --order 3 --quiet -o ko.tdr'
 show 'tadoru lm complete ko.tdr "친구와 " --words 4 -k 3'
 show 'tadoru lm generate ko.tdr 오늘은 --seed 1 --temperature 0.2'
+
+show 'tadoru lm complete en "the students opened their"'
+show 'echo "Hello, Wrold! It was a peace of cake." | tadoru spell fix'
+show 'echo "저는 음아글 듣고 있어요." | tadoru spell fix -m ko'

@@ -1,4 +1,4 @@
-"""Statistical language work: `from tadoru import lm, morph`."""
+"""Statistical language work: `from tadoru import lm, morph, spell`."""
 
 from tadoru.core.errors import TadoruError, TadoruWarning
 

@@ -4,7 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-ModelPath = Annotated[str, Argument(metavar="MODEL", help="A .tdr, ARPA or KenLM file.")]
+ModelPath = Annotated[
+    str, Argument(metavar="MODEL", help="A .tdr, ARPA or KenLM file; or en or ko.")
+]
 Prompt = Annotated[str, Argument(metavar="TEXT", help="The beginning of a sentence.")]
 Output = Annotated[
     str,

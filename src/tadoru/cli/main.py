@@ -15,7 +15,7 @@ from tadoru.cli import kenlm, lm, morph, spell
 from tadoru.cli.options import command_group
 from tadoru.core import progress
 
-app = command_group("Language models and Japanese and Korean analysis.")
+app = command_group("Language models, Japanese and Korean analysis, and spelling correction.")
 app.add_typer(lm.app, name="lm")
 app.add_typer(morph.app, name="morph")
 app.add_typer(spell.app, name="spell")
