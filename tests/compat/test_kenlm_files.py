@@ -1,5 +1,6 @@
 import copy
 import pickle
+import re
 import subprocess
 
 import numpy as np
@@ -58,6 +59,19 @@ def test_files_with_gaps(data, kenlm, build, options, name):
     rows = reference.parse_arpa((data / "arpa/kenlm" / name).read_text())
     lines = [" ".join(gram[k:] + gram) for gram in rows for k in range(len(gram))]
     assert_same_scores(build(data / "arpa/kenlm" / name, options), kenlm, lines)
+
+
+@pytest.mark.parametrize("options", ["probing", "trie"])
+def test_a_word_that_is_listed_twice(kenlm, build, tmp_path, options):
+    """The wav2vec2 tutorial copies the row of <s> as </s>, whether or not the file has one."""
+    for letter in "abcdefgh":  # which listing a trie finds depends on the other words' hashes
+        lines = [line.replace("w", letter) for line in reference.zipf_text(100, 40)]
+        lm.train(sentences=lines, order=2).save(tmp_path / "model.arpa")
+        text = (tmp_path / "model.arpa").read_text()
+        text = re.sub(r"(?<=ngram 1=)\d+", lambda count: str(int(count[0]) + 1), text)
+        text = re.sub(r"(.*\t)<s>(\t.*\n)", r"\g<0>\1</s>\2", text, count=1)
+        (tmp_path / "model.arpa").write_text(text)
+        assert_same_scores(build(tmp_path / "model.arpa", options), kenlm, [*lines[:10], "nope"])
 
 
 def test_rest_costs_are_skipped(kenlm, build_binary, tmp_path):
@@ -171,5 +185,6 @@ def test_the_interface_takes_tokens_as_they_are_and_raises_oserror(tmp_path):
     lm.train(sentences=["Hello, café"], tokenizer="en").save(tmp_path / "model.tdr")
     scores = ours.Model(tmp_path / "model.tdr").full_scores("Hello, Hello cafe\u0301 café")
     assert [oov for _, _, oov in scores] == [True, False, True, False, False]
+    assert repr(ours.Model(tmp_path / "model.tdr").score(" " * 5000, False, False)) == "0.0"
     with pytest.raises(OSError, match="Cannot read model"):
         ours.Model(tmp_path / "missing.bin")

@@ -1,6 +1,7 @@
 """The interface of the `kenlm` module."""
 
 import functools
+import math
 import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -72,7 +73,7 @@ class Model:
     def score(self, sentence: str | bytes, bos: bool = True, eos: bool = True) -> float:
         data = sentence.encode() if type(sentence) is str else _as_bytes(sentence)
         if len(data) > SHORT_LINE or (_CLOSING in data and b"s>" in data):  # perhaps a marker
-            return sum(log10 for log10, _, _ in self.full_scores(data, bos, eos))
+            return math.fsum(log10 for log10, _, _ in self.full_scores(data, bos, eos))
         return self._score_line.call(self._lexicon, self._table, data, bool(bos), bool(eos))
 
     def perplexity(self, sentence: str | bytes) -> float:

@@ -61,7 +61,9 @@ def open_probing(header: Header, data: np.ndarray) -> ProbingModel:
     cells = data[: 4 * at].view(np.uint32)
     vocabulary, ids = read_words(data[4 * at :], int(cells[1]))
     numbers = np.zeros(len(vocabulary), np.uint32)  # a marker that the file lacks is <unk>
-    numbers[ids] = np.arange(len(ids))
+    # KenLM finds the first listing of a repeated word, and so makes its keys with that number.
+    known, first = np.unique(ids, return_index=True)
+    numbers[known] = first
     levels[0][-1] = len(vocabulary)
     arrays = {"cells": cells, "numbers": numbers, "levels": np.array(levels)}
     return ProbingModel.from_parts(vocabulary, Verbatim(), Contents({}, arrays))

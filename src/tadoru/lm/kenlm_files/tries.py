@@ -92,8 +92,9 @@ def read_trie(header: Header, data: np.ndarray, threads: int | None) -> NgramMod
 
     lists = GramLists([words, *counts[1:]])
     lists.grams[0][:, 0] = ids
-    values = [np.array([unigrams["log10"][:words], unigrams["backoff"][:words]])]
     children = unigrams["child"][: words + 1].astype(np.int64)
+    found = unigrams[_rows_in_use(ids, children, len(vocabulary))]
+    values = [np.array([found["log10"], found["backoff"]])]
     for k, level in enumerate(levels, 1):
         sound = (children[0], children[-1]) == (0, level.rows) and (np.diff(children) >= 0).all()
         require(sound, "an n-gram points outside the model")
@@ -105,6 +106,17 @@ def read_trie(header: Header, data: np.ndarray, threads: int | None) -> NgramMod
             children = level.children(threads)
     trie = table_of(lists, values, len(vocabulary), threads)
     return NgramModel(vocabulary, Verbatim(), trie, Facts())
+
+
+def _rows_in_use(ids: np.ndarray, children: np.ndarray, words: int) -> np.ndarray:
+    """For each unigram, its own row; for a word listed twice, the row that KenLM's search finds.
+
+    The longer n-grams were added by that search, so they show which it is.
+    """
+    rows, parents = np.empty(words, np.int64), np.flatnonzero(np.diff(children))
+    rows[ids] = np.arange(len(ids))
+    rows[ids[parents]] = parents
+    return rows[ids]
 
 
 def _read_books(reader: _Reader, order: int) -> list[list[np.ndarray]]:
