@@ -42,9 +42,10 @@ def lmplz(context: Context) -> None:
     add("-o", "--order", type=int, required=True)
     add("--text", default="-", help="the text to read [default: stdin]")
     add("--arpa", default="-", help="the file to write [default: stdout]")
-    add("--prune", type=int, nargs="+", default=[0], help="by order: drop counts up to these")
+    add("--prune", type=int, nargs="+", action="extend", help="by order: drop counts up to these")
     add("--limit_vocab_file", default="", help="drop n-grams with words that are not in this file")
-    add("--interpolate_unigrams", choices=_TRUTH, nargs="?", const="1", default="1", metavar="0|1")
+    truth: dict[str, Any] = {"type": str.lower, "choices": _TRUTH, "metavar": "0|1"}
+    add("--interpolate_unigrams", nargs="?", const="1", default="1", **truth)
     add("--vocab_pad", type=int, default=0, help="smooth as if there were this many words")
     add("--discount_fallback", type=float, nargs="*", default=[], help="[default: 0.5 1 1.5]")
     add("--skip_symbols", action="store_true", help="read <s>, </s> and <unk> as white space")
@@ -56,17 +57,24 @@ def lmplz(context: Context) -> None:
         add(name, action="store_true", help="has no effect")
     add("--intermediate", help=argparse.SUPPRESS)
     add("--collapse_values", action="store_true", help=argparse.SUPPRESS)
-    # Scripts pass an empty argument where they have no flag to give.
-    given = zip(["", *context.args], context.args, strict=False)
-    args = parser.parse_args([arg for before, arg in given if arg or before.endswith("_file")])
+    args, others = parser.parse_known_args(_separated(context.args))
+    if any(others):  # scripts pass an empty argument where they have no flag to give
+        parser.error(f"unrecognized arguments: {' '.join(others)}; name a text file with --text")
     for name in "intermediate", "collapse_values":
         require(not getattr(args, name), f"--{name} is not supported; leave it out to get ARPA")
+    args.prune = args.prune or [0]
     args.interpolate_unigrams, progress.quiet = _TRUTH[args.interpolate_unigrams], args.quiet
 
     from tadoru.compat.lmplz import Options
     from tadoru.compat.lmplz import lmplz as run
 
     run(Options._make(getattr(args, name) for name in Options._fields))
+
+
+def _separated(args: list[str]) -> list[str]:
+    """lmplz lets more values follow `--prune=0`, and argparse only `--prune 0`."""
+    several = "--p", "--d"  # --prune and --discount_fallback, however they are abbreviated
+    return [part for arg in args for part in arg.split("=", arg.startswith(several))]
 
 
 def query(

@@ -43,6 +43,7 @@ class Options(NamedTuple):
         require(prune == sorted(prune) and prune[0] >= 0, "--prune thresholds must never fall")
         valid = len(discounts) <= 3 and all(0 <= d <= c for c, d in enumerate(discounts, 1))
         require(valid, "--discount_fallback takes up to three discounts, each from 0 to its count")
+        require(self.vocab_pad >= 0, "--vocab_pad must be 0 or more")
         require(
             self.interpolate_unigrams or not self.vocab_pad,
             "--vocab_pad needs --interpolate_unigrams 1",

@@ -47,10 +47,15 @@ def query(
     total, of_known, tokens, unknown = map(math.fsum, zip(*parts, strict=True))
     if "summary" in levels:
         write(
-            f"Perplexity including OOVs:\t{perplexity(total, int(tokens))}\n"
-            f"Perplexity excluding OOVs:\t{perplexity(of_known, int(tokens - unknown))}\n"
+            f"Perplexity including OOVs:\t{_perplexity(total, tokens)}\n"
+            f"Perplexity excluding OOVs:\t{_perplexity(of_known, tokens - unknown)}\n"
             f"OOVs:\t{unknown:.0f}\nTokens:\t{tokens:.0f}\n".encode()
         )
+
+
+def _perplexity(log10: float, tokens: float) -> str:
+    """Of no tokens it is NaN, so that a pipe that brought nothing does not get the best score."""
+    return str(perplexity(log10, int(tokens))) if tokens else "NaN"
 
 
 @inline
