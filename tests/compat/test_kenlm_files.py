@@ -94,8 +94,11 @@ def test_words_that_are_not_clean_text(lmplz, kenlm, build, tmp_path):
     subprocess.run(command, input=b"a\fb c\nc d\n", check=True, capture_output=True)
     assert "a\fb" in ours.Model(tmp_path / "m.arpa")
     subprocess.run(command, input=b"a\fb caf\xe9 d\n", check=True, capture_output=True)
-    for options in "probing", "trie":
-        assert_same_scores(build(tmp_path / "m.arpa", options), kenlm, [b"caf\xe9 d"])
+    for path in [
+        tmp_path / "m.arpa",
+        *(build(tmp_path / "m.arpa", x) for x in ("probing", "trie")),
+    ]:
+        assert_same_scores(path, kenlm, [b"caf\xe9 d"])
 
 
 def test_a_trie_becomes_the_table_that_it_was_made_from(arpa, build, tmp_path):

@@ -10,7 +10,9 @@ from tadoru.core.kernel import kernel
 from tadoru.core.lexicon import NOTHING, cut, look_up, padded
 from tadoru.core.machine import u
 from tadoru.core.output import FilePath
+from tadoru.core.text import EncodingError
 from tadoru.core.vocabulary import BOS, EOS, UNK
+from tadoru.lm.ngram.arpa_reader import read_arpa
 from tadoru.lm.ngram.model import NgramModel
 
 START, END = -2, -1  # what an id stands for, if not for a piece of the text
@@ -28,7 +30,10 @@ class Scored(NamedTuple):
 
 
 def load_table(path: FilePath, lazy: bool = False) -> NgramModel:
-    model = lm.load(path, lazy=lazy)
+    try:
+        model = lm.load(path, lazy=lazy)
+    except EncodingError:  # KenLM's words are bytes
+        model = read_arpa(path, "utf-8", None, any_bytes=True)
     if not isinstance(model, NgramModel):
         raise TadoruError(f"{path} is a {model.kind} model, which KenLM's interfaces cannot use")
     return model

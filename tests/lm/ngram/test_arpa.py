@@ -60,6 +60,7 @@ def load(tmp_path):
         CLEAN.replace("-0.25", "-2.5E-01").replace("-0.7", "-.70000000000000000000001"),
         CLEAN.replace("2=3", "2=3\nngram 3=0"),
         CLEAN.replace("2=3", "2=3\nngram 3=0\nngram 4=0").replace("\\end", "\\3-grams:\n\\end"),
+        CLEAN.replace("1=5", "1=6").replace("-0.9\tb\t0\n", "-0.9\tb\t0\n-7\t</s>\t0\n"),
         gzip.compress(CLEAN.encode()),
     ],
 )

@@ -37,12 +37,15 @@ class Rows(NamedTuple):
     backoffs: np.ndarray
 
 
-def read_arpa(path: FilePath, encoding: str, threads: int | None) -> NgramModel:
+def read_arpa(
+    path: FilePath, encoding: str, threads: int | None, any_bytes: bool = False
+) -> NgramModel:
+    """With `any_bytes`, words need not be valid text."""
     pieces = _split_at_headings(read_blocks(path, encoding, activity="Reading"))
     notes, sizes, heading = _read_header(pieces, display_name(path))
     sections = _Sections(pieces, heading, sizes)
     blocks = list(sections.blocks(1))
-    words = [word for block in blocks for word in _unigram_words(block)]
+    words = [word for block in blocks for word in _unigram_words(block, any_bytes)]
     other_unk = "<UNK>" in words and "<unk>" not in words
     vocabulary = Vocabulary.from_words(w for w in words if not (other_unk and w == "<UNK>"))
     spelling = Vocabulary(vocabulary.lines + b"<UNK>\n") if other_unk else vocabulary
@@ -185,11 +188,14 @@ def _parse_rows(text: np.ndarray, cuts: np.ndarray, n: int, rows: Rows) -> tuple
     return count, -1
 
 
-def _unigram_words(block: Block) -> list[str]:
-    block.text()
+def _unigram_words(block: Block, any_bytes: bool) -> list[str]:
+    if not any_bytes:
+        block.text()
     rows = _parse(block, 1)[1]
     places = zip(rows.before.tolist(), rows.after.tolist(), strict=True)
-    return [block.data[before + 1 : after].decode() for before, after in places]
+    return [
+        block.data[before + 1 : after].decode(errors="surrogateescape") for before, after in places
+    ]
 
 
 def _read_rows(

@@ -19,6 +19,7 @@ def table_of(lists: GramLists, values: list[np.ndarray], words: int, threads: in
 
 
 def _store(trie: Trie, level: int, rows: np.ndarray, values: np.ndarray) -> None:
+    rows, values = rows[::-1], values[:, ::-1]  # of a repeated row, the first counts, as in KenLM
     trie.log10(level)[:] = np.nan
     trie.log10(level)[rows] = values[0]
     if level + 1 < trie.order:
