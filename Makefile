@@ -15,7 +15,7 @@ test: $(VENV)/installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n logical --maxprocesses 4 --dist loadfile
 
 bench: peers
 	$(BIN)/python -m benchmarks $(ONLY)
