@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from tadoru import TadoruError
+from tadoru.cli import morph_train
 from tadoru.cli.options import Encoding, Files, Json, Quiet, Threads, command_group
 from tadoru.core.errors import require
 
@@ -124,3 +125,6 @@ def build(
     from tadoru import morph
 
     morph.build(source, output, encoding)
+
+
+morph_train.register(app)

@@ -8,13 +8,22 @@ from tadoru.core.kernel import inline, kernel
 from tadoru.core.machine import i64, prefetch, select, u
 from tadoru.morph.characters import CHARACTER, END_SURFACE, NO_SURFACE, decode
 from tadoru.morph.layout import FIRST_CLASS, Tables
-from tadoru.morph.lexicon import CATEGORY_BITS, DEFAULT_SHIFT, GROUP, INVOKE, LENGTH_SHIFT
+from tadoru.morph.lexicon import (
+    BEFORE_LISTED,
+    CATEGORY_BITS,
+    DEFAULT_SHIFT,
+    GROUP,
+    INVOKE,
+    LENGTH_SHIFT,
+)
 
 # `count` words from `word` on, over the characters from `begin` to `end`. Any white space before
 # them runs from `start`. Their nodes are numbered from `node`.
 SPAN = np.dtype([(name, "i4") for name in ("start", "begin", "end", "word", "count", "node")])
 # `total` is the cost of the best path up to and including the node.
 NODE = np.dtype([("total", "i8"), ("right", "u4"), ("span", "i4")])
+# For morph.context: the characters on each side of a position, their cost, and how many precede.
+_NEAR = np.dtype([("behind", "i8"), ("ahead", "i8"), ("cost", "i4"), ("count", "i4")])
 _WALK = np.dtype([("position", "i4"), ("base", "i4")])
 
 # A kernel's answers when the window has too few characters or spans, and too few nodes.
@@ -29,6 +38,7 @@ class Window(NamedTuple):
     walks: np.ndarray
     spans: np.ndarray
     nodes: np.ndarray
+    near: np.ndarray
 
 
 def make_window(size: int, nodes: int = NODES_PER_CHARACTER) -> Window:
@@ -38,6 +48,7 @@ def make_window(size: int, nodes: int = NODES_PER_CHARACTER) -> Window:
         np.empty(size, _WALK),
         np.empty(4 * size, SPAN),
         np.empty(nodes * size, NODE),
+        np.empty(size, _NEAR),
     )
 
 
@@ -137,7 +148,10 @@ def _add_spans(
         if not (found or grouped):
             length = max(length, 1)
         while length:
-            count = _add_span(tables, unknown, chars, start, begin, length, spans, count)
+            if not (
+                len(tables.context) and _spared(tables, chars, begin, length, found or grouped)
+            ):
+                count = _add_span(tables, unknown, chars, start, begin, length, spans, count)
             length -= 1
         if grouped:
             count = _add_span(tables, unknown, chars, start, begin, run, spans, count)
@@ -150,6 +164,21 @@ def _add_spans(
         count = _add_span(tables, surface, chars, start, begin, i64(surface.length), spans, count)
         known = i64(surface.shorter)
     return count
+
+
+@inline
+def _spared(tables: Tables, chars: np.ndarray, begin: int, length: int, others: bool) -> bool:
+    """Whether a dictionary with extras skips this guess, which would cost more than it gains."""
+    most, known = chars[u(begin)].kind >> LENGTH_SHIFT & 0xF, chars[u(begin)].known
+    if most == BEFORE_LISTED:
+        return others and (
+            length < 2 or tables.surfaces[u(chars[u(begin + length)].known)].length < 3
+        )
+    if length > 1 or most < 2:
+        return False
+    while tables.surfaces[u(known)].length > 1:
+        known = tables.surfaces[u(known)].shorter
+    return known != NO_SURFACE
 
 
 @inline

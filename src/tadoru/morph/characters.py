@@ -26,6 +26,7 @@ NO_SURFACE, END_SURFACE = 0, 1  # the first two items of the table of surfaces
 CHARACTER = np.dtype(
     [
         ("offset", "i4"),  # in bytes
+        ("point", "i4"),
         ("code", "i4"),
         ("kind", "u4"),  # its class, as in char.bin
         ("run", "i4"),  # characters from here on, each sharing a category with the one before
@@ -150,7 +151,7 @@ def decode(
         char.offset, char.boundary = at, n
         if text[u(at)] == terminator:
             _describe(char, 0, END_SURFACE)
-            n, at, before = n + 1, at + 1, 0
+            n, at, before, char.point = n + 1, at + 1, 0, 0
             if n >= enough:
                 break
             continue
@@ -162,11 +163,12 @@ def decode(
             whole = _composed(pairs, before, point)
             if whole:
                 _describe(previous, table[u(whole)], NO_SURFACE)
-                before = whole
+                previous.point = before = whole
                 continue
             if _is_glued(before, previous.boundary < 0, point):
                 char.boundary = -1
         _describe(char, entry, NO_SURFACE)
+        char.point = point
         n, before = n + 1, point
     chars[u(n)].offset = at
     _describe(chars[u(n)], 0, NO_SURFACE)

@@ -14,14 +14,16 @@ import numpy as np
 
 from tadoru.core.errors import TadoruError, require
 from tadoru.core.kernel import kernel
-from tadoru.core.modelfile import damaged
+from tadoru.core.modelfile import Contents, checking, damaged, read_model, write_model
 from tadoru.core.output import replacing
 from tadoru.morph.double_array import Keys, build_trie
 from tadoru.morph.lexicon import (
     DEFAULT_SHIFT,
+    KINDS,
     MAX_SURFACE,
     ROW,
     Classes,
+    Extras,
     Lexicon,
     Parts,
     group_homographs,
@@ -33,6 +35,8 @@ SYSTEM, USER, UNKNOWN = 0, 1, 2
 CLASSED_CHARACTERS = 0xFFFF
 
 _MAGIC, _VERSION = 0xEF718F77, 102
+# A dictionary with Extras has a version that MeCab refuses, since it would misjudge every path.
+_EXTENDED, _EXTRAS_FILE = 10102, "extras.tdr"
 _HEADER = struct.Struct("<10I32s")
 
 
@@ -71,7 +75,7 @@ def read_header(path: Path) -> Header:
     if not header.magic ^ _MAGIC == size == path.stat().st_size:
         raise damaged(path, "its size is not what its header says")
     require(
-        header.version == _VERSION,
+        header.version in (_VERSION, _EXTENDED),
         f"{path} has format version {header.version}, and tadoru reads {_VERSION}; "
         "compile its source with `tadoru morph build`",
     )
@@ -85,7 +89,20 @@ def read_parts(folder: Path) -> Parts:
     classes = _read_classes(folder / "char.bin")
     if missing := set(classes.names) - set(unknown.surfaces):
         raise damaged(folder / "unk.dic", f"it has no row for {min(missing)!r} of char.bin")
-    return Parts(known, unknown, matrix, classes)
+    extended = read_header(folder / "sys.dic").version == _EXTENDED
+    extras = _read_extras(folder / _EXTRAS_FILE, matrix.shape) if extended else None
+    return Parts(known, unknown, matrix, classes, extras)
+
+
+def _read_extras(path: Path, shape: tuple[int, ...]) -> Extras:
+    require(path.is_file(), f"{path.parent} has no {path.name}; copy the whole folder again")
+    settings, arrays = read_model(path)
+    with checking(path):
+        costs, kinds, insides = (arrays[name].ravel() for name in Extras._fields[:3])
+        scale = int(settings["local_scale"])
+        sized = KINDS < len(costs) < 1 << 31 and len(kinds) == sum(shape) and 0 <= scale < 1 << 31
+        require(sized and len(insides) in (0, shape[0]), "it does not fit matrix.bin")
+        return Extras(costs.astype("i2"), kinds.astype("u1"), insides.astype("u1"), scale)
 
 
 def read_lexicon(path: Path, kind: int, shape: tuple[int, ...]) -> Lexicon:
@@ -207,12 +224,13 @@ def _read_classes(path: Path) -> Classes:
 
 
 def write_dictionary(folder: Path, parts: Parts, settings: Mapping[str, str] | None) -> None:
-    """Write a UTF-8 dictionary that `Tagger` and MeCab both load. `settings` become its dicrc."""
+    """Write a UTF-8 dictionary, for MeCab too if it has no extras. `settings` become its dicrc."""
     lefts, rights = parts.matrix.shape
+    version = _EXTENDED if parts.extras else _VERSION
     names = b"".join(name.encode().ljust(32, b"\0") for name in parts.classes.names)
     files = {
-        "sys.dic": _compile_lexicon(parts.known, SYSTEM, parts.matrix.shape),
-        "unk.dic": _compile_lexicon(parts.unknown, UNKNOWN, parts.matrix.shape),
+        "sys.dic": _compile_lexicon(parts.known, SYSTEM, parts.matrix.shape, version),
+        "unk.dic": _compile_lexicon(parts.unknown, UNKNOWN, parts.matrix.shape, _VERSION),
         "matrix.bin": [struct.pack("<2H", rights, lefts), parts.matrix.astype("<i2").tobytes()],
         "char.bin": [struct.pack("<I", len(names) // 32), names, parts.classes.table.tobytes()],
     }
@@ -225,9 +243,15 @@ def write_dictionary(folder: Path, parts: Parts, settings: Mapping[str, str] | N
             file = stack.enter_context(replacing(folder / name))
             file.writelines(pieces)
             file.flush()
+        if parts.extras:
+            arrays = parts.extras._asdict()
+            scale = {"local_scale": arrays.pop("local_scale")}
+            write_model(folder / _EXTRAS_FILE, Contents(scale, arrays))
 
 
-def _compile_lexicon(lexicon: Lexicon, kind: int, shape: tuple[int, ...]) -> list[bytes]:
+def _compile_lexicon(
+    lexicon: Lexicon, kind: int, shape: tuple[int, ...], version: int
+) -> list[bytes]:
     surfaces, order, starts = group_homographs(lexicon.surfaces)
     keys = [surface.encode() for surface in surfaces]
     symbols = np.frombuffer(b"\0".join([*keys, b""]), np.uint8).astype(np.int32)
@@ -241,5 +265,5 @@ def _compile_lexicon(lexicon: Lexicon, kind: int, shape: tuple[int, ...]) -> lis
     body = [darts.tobytes(), rows.tobytes(), lexicon.features]
     sizes = list(map(len, body))
     magic = (_HEADER.size + sum(sizes)) ^ _MAGIC
-    header = _HEADER.pack(magic, _VERSION, kind, len(rows), *shape[::-1], *sizes, 0, b"UTF-8")
+    header = _HEADER.pack(magic, version, kind, len(rows), *shape[::-1], *sizes, 0, b"UTF-8")
     return [header, *body]

@@ -21,10 +21,10 @@ from tadoru.core.output import FilePath
 from tadoru.morph import compiled, layout
 from tadoru.morph.double_array import UNIT
 from tadoru.morph.layout import END_ROW, SURFACE, WORD, Index, Tables
-from tadoru.morph.lexicon import ROW, Lexicon, Parts
+from tadoru.morph.lexicon import BEFORE_LISTED, ROW, Lexicon, Parts
 from tadoru.morph.locate import find_dictionary, parse_settings
 
-_LAYOUT_VERSION = 1  # raise it when `derive_arrays` changes
+_LAYOUT_VERSION = 2  # raise it when `derive_arrays` changes
 _RECORDS = {"units": UNIT, "surfaces": SURFACE, "words": WORD, "rows": ROW}
 _MAX_GROUP = 1 << 20
 # MeCab gives these their defaults before it reads a dicrc, so there they have no effect.
@@ -66,7 +66,12 @@ class Dictionary:
             matrix=get("matrix"),
             user_root=0,
             max_group=group,
-            reach=max(longest, group, 16) + 2,
+            reach=max(longest + BEFORE_LISTED * bool(len(get("context"))), group, 16) + 2,
+            first_known=self.first_known,
+            context=get("context"),
+            kinds=get("kinds"),
+            insides=get("insides"),
+            local_scale=get("local_scale").item(),
         )
         self.all_tables = self.tables._replace(surfaces=get("all_surfaces"), words=get("all_words"))
         self.features = Features(get("rows"), get("features"), frozen(np.empty(0, np.uint8)))

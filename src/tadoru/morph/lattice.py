@@ -26,7 +26,7 @@ LATTICE_NODE = np.dtype(
         ("end", "i4"),
         ("left", "i4"),  # context ids, renumbered like Lattice.matrix
         ("right", "i4"),
-        ("cost", "i4"),  # with any penalty for following white space
+        ("cost", "i4"),  # with any penalty for following white space, and any extra costs
         ("low", "i4"),  # nodes[low:high] are those that end at `start`
         ("high", "i4"),
         ("previous", "i4"),  # the best of them
@@ -123,7 +123,7 @@ def fill_window(tables: Tables, text: bytes) -> tuple[Window, int, int]:
 def link_nodes(tables: Tables, window: Window, n: int, span_count: int) -> np.ndarray:
     count = int(window.chars["arrivals"][: n + 1].sum())
     window = window._replace(nodes=np.empty(count, window.nodes.dtype))
-    _connect.call(tables, window, n, span_count, 0)
+    _connect.call(tables, window, n, span_count, 0, 0)
     nodes = np.empty(count, LATTICE_NODE)
     nodes[0] = (0, END_ROW, *[0] * 11)
     _describe.call(tables, window, span_count, nodes)
@@ -144,7 +144,8 @@ def _describe_nodes(tables: Tables, window: Window, span_count: int, nodes: np.n
             )
             node.total, node.previous = found.total, best_previous(tables, window, span.node + k)
             node.row, node.left, node.right = word.row, word.left, word.right
-            node.cost = word.cost + word.penalty * (span.start != span.begin)
+            before = window.nodes[node.previous]
+            node.cost = found.total - before.total - tables.matrix[word.left, before.right]
             node.start, node.begin, node.end = (
                 start.offset,
                 begin.offset,

@@ -15,6 +15,7 @@ from tadoru.morph.characters import CODE_BITS, CODE_SHIFT, character_table, comp
 from tadoru.morph.double_array import Keys, build_trie
 from tadoru.morph.lexicon import (
     ROW,
+    Extras,
     Homographs,
     Lexicon,
     Parts,
@@ -44,6 +45,11 @@ class Tables(NamedTuple):
     user_root: int  # the base of the user words' trie, or 0
     max_group: int  # an unknown word has at most this many characters after its first
     reach: int  # no look-up reads this many characters
+    first_known: int  # the first row that is not an unknown word
+    context: np.ndarray  # the rest are a trained dictionary's Extras, and otherwise empty or 0
+    kinds: np.ndarray  # renumbered
+    insides: np.ndarray  # by row
+    local_scale: int
 
 
 class Index(NamedTuple):
@@ -57,7 +63,7 @@ class Index(NamedTuple):
 def derive_arrays(
     parts: Parts, penalties: Mapping[int, int], end_feature: str
 ) -> dict[str, np.ndarray]:
-    known, unknown, matrix, classes = parts
+    known, unknown, matrix, classes, extras = parts
     first_known = 1 + len(unknown.rows)
     rows = np.concatenate([np.zeros(1, ROW), unknown.rows, known.rows])
     rows["feature"][1:first_known] += len(known.features)
@@ -83,8 +89,10 @@ def derive_arrays(
     head_words = words[np.concatenate(special)]
     index = index_words(groups, keys, alphabet, words[first_known:], len(heads))
     everything = join_indexes(Index(index.units[:0], heads, head_words), index)
-    contenders = without_losers(everything)
+    # In a MEMM a row that cannot win still takes probability from the others.
+    contenders = everything if extras and extras.local_scale else without_losers(everything)
     return {
+        **_derive_extras(extras, rows, left_ids, right_ids),
         "characters": characters,
         "pairs": compositions(),
         "units": index.units,
@@ -99,6 +107,20 @@ def derive_arrays(
         "features": np.frombuffer(features, np.uint8),
         "spellings": np.frombuffer("\0".join(groups.surfaces).encode(errors="replace"), np.uint8),
         "sizes": np.array([first_known, alphabet, index.surfaces["length"].max(initial=1)]),
+    }
+
+
+def _derive_extras(
+    extras: Extras | None, rows: np.ndarray, left_ids: np.ndarray, right_ids: np.ndarray
+) -> dict[str, np.ndarray]:
+    nothing = np.zeros(0, np.uint8)
+    costs, kinds, insides, scale = extras or Extras(np.zeros(0, np.int16), nothing, nothing)
+    order = np.r_[np.argsort(left_ids), len(left_ids) + np.argsort(right_ids)]
+    return {
+        "context": costs,
+        "kinds": kinds[order] if extras else kinds,
+        "insides": insides[rows["left"]] if len(insides) else insides,
+        "local_scale": np.array([scale]),
     }
 
 

@@ -1,6 +1,7 @@
 """A dictionary as plain rows: what is read from MeCab's files, and what is written to them."""
 
 import csv
+import itertools
 import operator
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -23,11 +24,14 @@ ROW = np.dtype(
 NO_POS_ID = 0xFFFF
 MAX_SURFACE = 4096  # characters
 MAX_ROWS = (1 << 23) - 1
+KINDS = 256
 
 # A character's class, packed as in char.bin.
 CATEGORY_BITS = (1 << 18) - 1
 DEFAULT_SHIFT, LENGTH_SHIFT = 18, 26
 GROUP, INVOKE = 1 << 30, 1 << 31
+# With extras, a class of this length guesses only words that end where a long listed one starts.
+BEFORE_LISTED = 15
 
 
 class Row(NamedTuple):
@@ -46,10 +50,28 @@ class Lexicon(NamedTuple):
     rows: np.ndarray  # ROW
     features: bytes  # UTF-8 strings, each ending in NUL
 
+    def feature(self, row: int) -> str:
+        *_, start, size = self.rows.item(row)
+        return self.features[start : start + size].decode(errors="replace")
+
+    def take(self, rows: np.ndarray) -> "Lexicon":
+        """These rows, in this order. The features of the others stay behind, unused."""
+        surfaces = list(map(self.surfaces.__getitem__, rows.tolist()))
+        return Lexicon(surfaces, self.rows.take(rows), self.features)
+
 
 class Classes(NamedTuple):
     names: list[str]
     table: np.ndarray  # uint32 for each character below U+FFFF
+
+
+class Extras(NamedTuple):
+    """What a trained dictionary has that MeCab cannot express."""
+
+    costs: np.ndarray  # int16, the table of morph.context; longer than KINDS
+    kinds: np.ndarray  # uint8, the kind of tag of each left id and then of each right id
+    insides: np.ndarray  # uint8, whether each left id continues a word; empty if none does
+    local_scale: int = 0  # a MEMM's cost factor
 
 
 class Parts(NamedTuple):
@@ -59,6 +81,7 @@ class Parts(NamedTuple):
     unknown: Lexicon  # its surfaces are the names of character classes
     matrix: np.ndarray  # int16 [left id of a word, right id of the word before it]
     classes: Classes
+    extras: Extras | None = None
 
 
 class Homographs(NamedTuple):
@@ -80,6 +103,15 @@ def make_lexicon(entries: Iterable[Row]) -> Lexicon:
     require(offsets[-1] < 1 << 31, "a dictionary holds at most 2 GB of features")
     rows["feature"], rows["size"] = offsets[:-1], np.diff(offsets) - 1
     return Lexicon([entry.surface for entry in entries], rows, b"\0".join([*features, b""]))
+
+
+def join_lexicons(lexicons: Iterable[Lexicon]) -> Lexicon:
+    surfaces, rows, features = zip(make_lexicon([]), *lexicons, strict=True)
+    offsets, joined = starts_of(features), np.concatenate(rows)
+    require(len(joined) <= MAX_ROWS, f"a dictionary holds at most {MAX_ROWS:,} rows")
+    require(offsets[-1] < 1 << 31, "a dictionary holds at most 2 GB of features")
+    joined["feature"] += np.repeat(offsets[:-1], list(map(len, rows))).astype(np.uint32)
+    return Lexicon(list(itertools.chain(*surfaces)), joined, b"".join(features))
 
 
 def group_homographs(surfaces: list[str]) -> Homographs:

@@ -8,6 +8,7 @@ import numpy as np
 from tadoru.core.errors import require
 from tadoru.morph.candidates import SPAN, Window
 from tadoru.morph.characters import END_SURFACE
+from tadoru.morph.context import SKIPPED
 from tadoru.morph.dictionary import Dictionary
 from tadoru.morph.lattice import Lattice, fill_window, link_nodes
 from tadoru.morph.layout import FIRST_CLASS
@@ -42,6 +43,7 @@ def partial_lattice(dictionary: Dictionary, pieces: Iterable[Piece]) -> Lattice:
     chars = window.chars[: n + 1]
     between = chars["known"] == END_SURFACE
     between[n - 1] = False
+    chars["point"][between] = SKIPPED
     chars["offset"][1:] -= np.cumsum(between[:-1], dtype=np.int32)
     for field in ("start", "end"):
         spans[field] += between[spans[field]]

@@ -14,6 +14,7 @@ from tadoru.core.errors import TadoruError, TadoruWarning, require
 from tadoru.core.output import FilePath, check_output
 from tadoru.core.text import read_blocks, read_lines
 from tadoru.morph import compiled
+from tadoru.morph.cells import hash_fields, mix, parse_rows
 from tadoru.morph.lexicon import (
     DEFAULT_SHIFT,
     GROUP,
@@ -21,17 +22,16 @@ from tadoru.morph.lexicon import (
     LENGTH_SHIFT,
     MAX_SURFACE,
     NO_POS_ID,
+    ROW,
     Classes,
+    Lexicon,
     Parts,
-    Row,
-    make_lexicon,
+    join_lexicons,
     split_fields,
+    starts_of,
 )
 from tadoru.morph.locate import parse_settings
 
-_CELL = r'[ \t]*(?:"((?:[^"]|"")*)"[^,]*|([^,]*))'
-_NUMBER = r'[ \t]*"?([-+]?\d{1,9})"?[ \t]*'
-_ROW = re.compile(rf"{_CELL},{_NUMBER},{_NUMBER},{_NUMBER},[ \t]*(.*)", re.DOTALL)
 _POINTS = re.compile(r"0x([0-9a-f]+)(?:\.\.0x([0-9a-f]+))?", re.IGNORECASE)
 _MAX_CLASSES = 18
 _MAX_CELLS = 1 << 30
@@ -45,9 +45,7 @@ class Source(NamedTuple):
 def build(source: FilePath, output: FilePath, encoding: str = "utf-8") -> None:
     """Compile the MeCab source dictionary in `source` into the folder `output`, in UTF-8."""
     folder, target = Path(source), Path(output)
-    require(not target.is_file(), f"cannot write {target}: it is a file; name a folder")
-    outermost = next((p for p in reversed([target, *target.parents]) if not p.exists()), None)
-    check_output(outermost or target / "sys.dic")
+    check_output_folder(target)
     parts, settings = read_source(folder, encoding)
     if target.exists() and target.samefile(folder):
         # Compiling in place, as MeCab's users do, must leave the source's own dicrc alone.
@@ -60,32 +58,41 @@ def build(source: FilePath, output: FilePath, encoding: str = "utf-8") -> None:
         compiled.write_dictionary(target, parts, settings)
 
 
-def read_source(folder: Path, encoding: str = "utf-8") -> Source:
+def check_output_folder(target: Path) -> None:
+    require(not target.is_file(), f"cannot write {target}: it is a file; name a folder")
+    outermost = next((p for p in reversed([target, *target.parents]) if not p.exists()), None)
+    check_output(outermost or target / "sys.dic")
+
+
+def read_source(folder: Path, encoding: str = "utf-8", *, costs: bool = True) -> Source:
+    """Without `costs`, matrix.def is not read and the rows' ids mean nothing."""
     require(folder.is_dir(), f"{folder}: no such folder; name the one that holds matrix.def")
     files = sorted(path for path in folder.iterdir() if path.suffix.lower() == ".csv")
     files = [path for path in files if not path.name.startswith(".")]
     require(files, f"{folder} has no CSV files; name a folder of MeCab source files")
-    for name in ("matrix.def", "char.def", "unk.def", "dicrc"):
+    for name in ("matrix.def", "char.def", "unk.def", "dicrc")[not costs :]:
         require(
             (folder / name).is_file(), f"{folder} has no {name}; a dictionary's source needs one"
         )
     settings = parse_settings("\n".join(_lines(folder / "dicrc", encoding)), folder / "dicrc")
     settings.pop("dictionary-charset", None)
-    classes = _read_classes(folder / "char.def", encoding)
-    matrix = _read_matrix(folder / "matrix.def", encoding)
+    classes = read_classes(folder / "char.def", encoding)
+    matrix = _read_matrix(folder / "matrix.def", encoding) if costs else np.zeros((1, 1), np.int16)
+    shape = matrix.shape if costs else (1 << 16, 1 << 16)
     pos_ids = _PosIds(folder / "pos-id.def", encoding)
-    unknown = list(_read_rows(folder / "unk.def", encoding, matrix.shape, pos_ids))
-    if missing := set(classes.names) - {row.surface for row in unknown}:
+    unknown = join_lexicons(_read_rows(folder / "unk.def", encoding, shape, pos_ids))
+    if missing := set(classes.names) - set(unknown.surfaces):
         raise TadoruError(
             f"{folder / 'unk.def'} has no row for {min(missing)} of char.def; add one"
         )
-    known: list[Row] = []
+    pieces: list[Lexicon] = []
     with progress.task(f"Reading {folder}", sum(path.stat().st_size for path in files)) as advance:
         for path in files:
-            known += _read_rows(path, encoding, matrix.shape, pos_ids)
+            pieces += _read_rows(path, encoding, shape, pos_ids)
             advance(path.stat().st_size)
-    require(known, f"the CSV files of {folder} have no words in them")
-    return Source(Parts(make_lexicon(known), make_lexicon(unknown), matrix, classes), settings)
+    known = join_lexicons(pieces)
+    require(known.surfaces, f"the CSV files of {folder} have no words in them")
+    return Source(Parts(known, unknown, matrix, classes), settings)
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
@@ -114,12 +121,11 @@ class _PosIds(dict[tuple[str, ...], int]):
                 self._rules.append((choices, int(words[1])))
         self._depth = max((len(choices) for choices, _ in self._rules), default=0)
 
-    def of(self, feature: str) -> int:
-        fields = feature.split(",", self._depth)
-        head = feature[: len(feature) - len(fields[-1])] if len(fields) > self._depth else feature
-        if '"' in head or " " in head:
-            fields = split_fields(feature)
-        return self[tuple(fields[: self._depth])]
+    def of(self, lexicon: Lexicon) -> np.ndarray:
+        heads = mix(np.zeros(len(lexicon.rows)), *hash_fields(lexicon, self._depth))
+        _, examples, which = np.unique(heads, return_index=True, return_inverse=True)
+        fields = (split_fields(lexicon.feature(row))[: self._depth] for row in examples)
+        return np.array([self[tuple(head)] for head in fields], np.uint16)[which]
 
     def __missing__(self, fields: tuple[str, ...]) -> int:
         matching = (
@@ -133,31 +139,47 @@ class _PosIds(dict[tuple[str, ...], int]):
 
 def _read_rows(
     path: Path, encoding: str, shape: tuple[int, ...], pos_ids: _PosIds
-) -> Iterator[Row]:
+) -> Iterator[Lexicon]:
     skipped, number = [], 0
-    for number, line in enumerate(_lines(path, encoding), 1):
-        if "\ufffd" in line or "\0" in line:
-            skipped.append(number)
-        elif match := _ROW.match(line):
-            quoted, surface, *numbers, feature = match.groups()
-            surface = surface if quoted is None else quoted.replace('""', '"')
-            left, right, cost = map(int, numbers)
-            if not (0 <= left < shape[0] and 0 <= right < shape[1] and -32768 <= cost <= 32767):
-                raise TadoruError(
-                    f"{path}, line {number}: the ids must be below {shape[0]} and {shape[1]}, the "
-                    "sizes of matrix.def, and the cost -32768 to 32767"
+    for block in read_blocks(path, encoding, errors="replace"):
+        text = block.data.decode(errors="replace")
+        data = block.data
+        if "\ufffd" in text or "\0" in text:
+            lines = text.split("\n")
+            for k, line in enumerate(lines):
+                if "\ufffd" in line or "\0" in line:
+                    skipped.append(block.first_line + k)
+                    lines[k] = ""
+            data = "\n".join(lines).encode()
+        numbers, surfaces, features = parse_rows(data)
+        left, right, cost, size = numbers.T
+        lengths = np.diff(starts_of(surfaces))
+        lines = data.decode().split("\n") if size.min() < 0 else []
+        faults: dict[str, list[int]] = {
+            "expected surface,left id,right id,cost,features; for words without ids, use "
+            "`tadoru morph tag -u FILE`": [
+                k for k in np.flatnonzero(size < 0) if lines[k].strip(' \t,"')
+            ],
+            f"the ids must be below {shape[0]} and {shape[1]}, the sizes of matrix.def, and the "
+            "cost -32768 to 32767": np.flatnonzero(
+                (size >= 0)
+                & np.any(
+                    (numbers[:, :3] < (0, 0, -32768)) | (numbers[:, :3] >= (*shape, 32768)), axis=1
                 )
-            if len(surface) > MAX_SURFACE:
-                raise TadoruError(f"{path}, line {number}: a word is over {MAX_SURFACE} characters")
-            if feature.startswith('"') and len(fields := split_fields(feature)) == 1:
-                feature = fields[0]  # all the features, quoted as one cell
-            if surface:
-                yield Row(surface, left, right, cost, feature, pos_ids.of(feature))
-        elif line.strip(' \t,"'):
-            raise TadoruError(
-                f"{path}, line {number}: expected surface,left id,right id,cost,features; "
-                "for words without ids, use `tadoru morph tag -u FILE`"
-            )
+            ).tolist(),
+            f"a word is over {MAX_SURFACE} characters": np.flatnonzero(
+                lengths > MAX_SURFACE
+            ).tolist(),
+        }
+        if found := [(places[0], fault) for fault, places in faults.items() if places]:
+            raise TadoruError(f"{path}, line {block.first_line + min(found)[0]}: {min(found)[1]}")
+        rows, size = np.zeros(len(numbers), ROW), np.maximum(size, 0)
+        rows["left"], rows["right"], rows["cost"], rows["size"] = left, right, cost, size
+        rows["feature"] = np.cumsum(size + 1) - size - 1
+        lexicon = Lexicon(list(filter(None, surfaces)), rows[lengths > 0], features)
+        lexicon.rows["pos_id"] = pos_ids.of(lexicon)
+        number += len(numbers)
+        yield lexicon
     if skipped:
         # A few broken rows are a flaw of the source. More mean that the encoding is wrong.
         require(
@@ -165,8 +187,8 @@ def _read_rows(
             f"{path}, line {skipped[0]}: not valid {encoding} text; give the source's encoding "
             "with --encoding (such as euc-jp, shift_jis or cp949)",
         )
-        lines = ", ".join(map(str, skipped[:10])) + ", ..." * (len(skipped) > 10)
-        message = f"{path}: skipped {len(skipped)} rows that are not valid text (lines {lines})"
+        listed = ", ".join(map(str, skipped[:10])) + ", ..." * (len(skipped) > 10)
+        message = f"{path}: skipped {len(skipped)} rows that are not valid text (lines {listed})"
         warnings.warn(message, TadoruWarning, stacklevel=2)
 
 
@@ -207,7 +229,7 @@ def _fill(matrix: np.ndarray, lines: bytes) -> bool:
     return bool(np.all(cost == cost.astype(np.int16)))
 
 
-def _read_classes(path: Path, encoding: str) -> Classes:
+def read_classes(path: Path, encoding: str) -> Classes:
     rules: dict[str, int] = {}
     ranges = []
     for number, line in enumerate(_lines(path, encoding), 1):

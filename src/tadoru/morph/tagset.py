@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,12 @@ class Tagset(NamedTuple):
     noun: tuple[str, ...] = ()  # the part of speech of a common noun
     korean: bool = False
 
+    @property
+    def grammar(self) -> int:
+        """How many fields decide how a word connects. They come before those that spell it."""
+        spelling = min((k for k in (self.lemma, self.reading) if k >= 0), default=self.levels)
+        return spelling - (self.width >= 17)  # UniDic reads its lemma before it writes it
+
 
 _IPADIC = Tagset(9, 4, 6, 7, ("名詞", "一般"))
 _JUMAN = Tagset(7, 2, 4, 5, ("名詞", "普通名詞"))
@@ -37,7 +44,11 @@ def recognise(dictionary: Dictionary) -> Tagset:
     """Tell the family from the shape of its rows. A dicrc may also name the fields itself."""
     last = len(dictionary.features.rows) - 1
     rows = np.linspace(min(dictionary.first_known, last), last, 32).astype(int).tolist()
-    samples = [split_fields(dictionary.feature(row)) for row in rows]
+    return tagset_of(map(dictionary.feature, rows), dictionary.settings)
+
+
+def tagset_of(features: Iterable[str], settings: Mapping[str, str]) -> Tagset:
+    samples = list(map(split_fields, features))
     width = Counter(map(len, samples)).most_common(1)[0][0]
     if width == 8 and all(s[FINAL_CONSONANT] in "TF*" for s in samples if len(s) == width):
         tagset = _KOREAN
@@ -48,14 +59,14 @@ def recognise(dictionary: Dictionary) -> Tagset:
     else:
         tagset = _JUMAN._replace(width=width) if width >= 6 else Tagset(width, min(width, 4))
     return tagset._replace(
-        levels=_setting(dictionary, "pos-levels", tagset.levels, width),
-        lemma=_setting(dictionary, "lemma-field", tagset.lemma, width - 1),
-        reading=_setting(dictionary, "reading-field", tagset.reading, width - 1),
+        levels=_setting(settings, "pos-levels", tagset.levels, width),
+        lemma=_setting(settings, "lemma-field", tagset.lemma, width - 1),
+        reading=_setting(settings, "reading-field", tagset.reading, width - 1),
     )
 
 
-def _setting(dictionary: Dictionary, key: str, default: int, most: int) -> int:
-    value = dictionary.settings.get(key, "").strip()
+def _setting(settings: Mapping[str, str], key: str, default: int, most: int) -> int:
+    value = settings.get(key, "").strip()
     require(
         not value or (value.isdecimal() and int(value[:9]) <= most),
         f"{key} must be a number up to {most}, not {value!r}; fix the dicrc",

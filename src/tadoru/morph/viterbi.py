@@ -22,6 +22,7 @@ from tadoru.morph.candidates import (
     find_candidates,
     make_window,
 )
+from tadoru.morph.context import add_extra_costs, join_insides
 from tadoru.morph.layout import Tables
 
 # A word of a path, with offsets in bytes: white space from `start`, then the word from `begin`.
@@ -35,10 +36,12 @@ _CACHED_CHARS = 256  # about as many as keep the lattice in the processor's cach
 
 
 @kernel
-def connect(tables: Tables, window: Window, n: int, span_count: int, right: int) -> int:
+def connect(
+    tables: Tables, window: Window, n: int, span_count: int, right: int, behind: int
+) -> int:
     """Make the nodes of the spans, each with its total. Returns their count, or CROWDED.
 
-    Node 0 stands for whatever came before, with the right id `right`.
+    Node 0 stands for whatever came before, with the right id `right` and the characters `behind`.
     """
     chars, spans, nodes = window.chars, window.spans, window.nodes
     count = 0
@@ -54,6 +57,9 @@ def connect(tables: Tables, window: Window, n: int, span_count: int, right: int)
         span = spans[u(s)]
         span.node = chars[u(span.end)].vacant - span.count
         chars[u(span.end)].vacant = span.node
+    extra = -i64(len(tables.context) > 0)  # a mask for the totals that are there already
+    if extra:
+        add_extra_costs(tables, window, n, span_count, behind)
     for s in range(span_count):
         span = spans[u(s)]
         low = i64(chars[u(span.start)].first)
@@ -67,7 +73,7 @@ def connect(tables: Tables, window: Window, n: int, span_count: int, right: int)
                 if m == high:
                     break
             made = nodes[u(node)]
-            made.total, made.span = best + tables.words[u(word)].cost, s
+            made.total, made.span = best + tables.words[u(word)].cost + (made.total & extra), s
             made.right = tables.words[u(word)].right
             word, node = word + 1, node + 1
         if span.begin != span.start:
@@ -127,10 +133,12 @@ def search(tables: Tables, text: bytes, window: Window, steps: np.ndarray) -> in
     A sentence longer than the window is settled up to the node that every path still open goes
     through, and the search starts again from there. That is exact.
     """
-    at, right, count = i64(0), i64(0), 0
+    at, right, behind, count = i64(0), i64(0), i64(0), 0
     while at < len(text):
         n, span_count, frontier = find_candidates(tables, text, at, i64(_CACHED_CHARS), window)
-        node_count = FULL if span_count == FULL else connect(tables, window, n, span_count, right)
+        if span_count == FULL:
+            return FULL
+        node_count = connect(tables, window, n, span_count, right, behind)
         if node_count < 0:
             return node_count
         last = _common_ancestor(tables, window, i64(window.chars[u(frontier)].first), node_count)
@@ -139,7 +147,8 @@ def search(tables: Tables, text: bytes, window: Window, steps: np.ndarray) -> in
             return FULL
         count = _trace_back(tables, window, last, steps, count)
         at, right = i64(window.chars[u(end)].offset), i64(window.nodes[u(last)].right)
-    return count
+        behind = window.near[u(end)].behind
+    return join_insides(tables, steps, count) if len(tables.insides) else count
 
 
 def encode_sentences(sentences: Iterable[str]) -> bytes:

@@ -36,12 +36,7 @@ class WordClasses:
     def __init__(self, dictionary: Dictionary, tagset: Tagset) -> None:
         self._dictionary, self._tagset = dictionary, tagset
         self._found: dict[tuple[tuple[str, ...], str], tuple[_Class | None, list[str]]] = {}
-        # The fields that decide how a word connects come before those that spell it.
-        self._grammar = min(
-            (k for k in (tagset.lemma, tagset.reading) if k >= 0), default=tagset.levels
-        )
-        if tagset.width >= 17:
-            self._grammar -= 1  # UniDic reads its lemma before it writes it
+        self._grammar = tagset.grammar
 
     def complete(self, word: Word) -> Draft:
         tagset, surface = self._tagset, as_looked_up(word.surface.strip(" \t\r\n"))

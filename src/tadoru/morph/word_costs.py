@@ -75,6 +75,7 @@ def add_words(base: Dictionary, before: Additions, drafts: list[Draft], korean: 
         for row, cost in zip(wanted[failed].tolist(), enough.tolist(), strict=True):
             costs[row] = min(costs.get(row, current.item(row)), cost)
         dictionary = base.with_words(lexicon, costs)
+        margin *= 2 if len(base.tables.context) else 1  # trials do not count extra costs
         trial = _try(dictionary, new + longer, frames)
         failed = trial.row == END_ROW
         failed[: len(new)] = trial.row[: len(new)] < first_user + len(before.rows)

@@ -1,0 +1,1 @@
+"""Train, adapt, evaluate and export dictionaries. Analysis never imports this package."""

@@ -1,0 +1,89 @@
+"""Run the optimiser to its end, with held-out checks and checkpoints."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from xxhash import xxh3_64_hexdigest
+
+from tadoru.core import progress
+from tadoru.core.errors import require
+from tadoru.core.modelfile import Contents, checking, read_model, write_model
+from tadoru.core.output import FilePath
+from tadoru.morph.training.objective import Objective
+from tadoru.morph.training.optimiser import Optimiser, Penalty
+
+CHECKPOINT_SECONDS = 30.0
+_WINDOW = 5  # iterations over which progress is judged
+_PATIENCE = 10
+
+
+class Iteration(NamedTuple):
+    number: int
+    objective: float  # for each word of the corpus, as is the next
+    heldout_loss: float | None
+    active_features: int
+
+
+class Schedule(NamedTuple):
+    penalty: Penalty
+    iterations: int
+    tolerance: float  # stop when _WINDOW iterations improve the objective by less than this share
+    checkpoint: FilePath | None = None
+    on_iteration: Callable[[Iteration], object] | None = None
+
+
+def fit(
+    objective: Objective, schedule: Schedule, tokens: int, held_tokens: int
+) -> tuple[np.ndarray, int]:
+    """The weights, which with held-out text are the best on it, and the number of iterations."""
+    # A feature's variance under the model grows more slowly than its count.
+    curvature = 1 + 0.3 * (objective.right + 0.02 * objective.seen) ** 0.7
+    optimiser = Optimiser(objective, schedule.penalty, curvature)
+    task = repr((schedule.penalty, held_tokens, optimiser.value)).encode()
+    task_key = xxh3_64_hexdigest(task + objective.features.keys.tobytes())
+    values: list[float] = []
+    losses: list[float] = []
+    best = optimiser.weights
+    if (path := schedule.checkpoint) and os.path.exists(path):
+        settings, arrays = read_model(path)
+        require(
+            settings.get("task") == task_key,
+            f"{path} is from another corpus, lexicon or set of options; delete it or name another",
+        )
+        with checking(path):
+            optimiser.restore(arrays)
+            values, losses = (list(map(float, settings[name])) for name in ("values", "losses"))
+            best = np.array(arrays["best"], np.float32).reshape(best.shape)
+
+    def save() -> None:
+        if path:
+            record = {"task": task_key, "values": values, "losses": losses}
+            write_model(path, Contents(record, {**optimiser.state(), "best": best}))
+
+    saved = time.monotonic()
+    with progress.task("Training", schedule.iterations - len(values)) as advance:
+        while not _finished(values, losses, schedule) and optimiser.step():
+            values.append(optimiser.value)
+            if held_tokens:
+                losses.append(objective.heldout_loss(optimiser.weights) / held_tokens)
+            if not losses or losses[-1] == min(losses):
+                best = optimiser.weights
+            if time.monotonic() - saved >= CHECKPOINT_SECONDS:
+                save()
+                saved = time.monotonic()
+            if schedule.on_iteration:
+                active = int(np.count_nonzero(optimiser.weights))
+                loss = losses[-1] if losses else None
+                schedule.on_iteration(Iteration(len(values), values[-1] / tokens, loss, active))
+            advance(1)
+    save()
+    return best, len(values)
+
+
+def _finished(values: list[float], losses: list[float], schedule: Schedule) -> bool:
+    settled = len(values) > _WINDOW and values[-1 - _WINDOW] < values[-1] * (1 + schedule.tolerance)
+    overfitting = bool(losses) and len(losses) - 1 - int(np.argmin(losses)) >= _PATIENCE
+    return len(values) >= schedule.iterations or settled or overfitting
