@@ -163,6 +163,19 @@ def bench_korean() -> None:
             score = morph.evaluate(unseen, folder).levels["morphemes"]
             right[name] += score.correct
             total[name] += score.found + score.expected
+    pairs = {
+        "KLUE's news, on its reviews": (blocks["klue.dev"][:500], blocks["klue.dev"][500:]),
+        "klue.dev, on ko_gsd dev": (blocks["klue.dev"], blocks["ko_gsd dev"]),
+        "ko_gsd dev, on klue.dev": (blocks["ko_gsd dev"], blocks["klue.dev"]),
+    }
+    for name, (own, other) in pairs.items():
+        seen.write_text("\n\n".join(own))
+        unseen.write_text("\n\n".join(other))
+        morph.adapt(seen, folder, "ko", threads=THREADS)
+        ours, stock = (
+            100 - morph.evaluate(unseen, d).levels["morphemes"].f1 for d in (folder, "ko")
+        )
+        report_value(f"100 - F1, adapted on {name}; stock", ours, "%", stock, stock)
     kiwi, tagset = Kiwi(), morph.Tagger("ko").tagset
     for name, file in files.items():
         shared = both = 0

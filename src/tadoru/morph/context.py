@@ -11,14 +11,16 @@ from typing import Any
 import numpy as np
 
 from tadoru.core.kernel import inline, kernel
-from tadoru.core.machine import i64, opaque, select, stack_array, u
+from tadoru.core.machine import i64, opaque, prefetch, select, stack_array, u
 from tadoru.morph.candidates import Window
 from tadoru.morph.characters import END_SURFACE
 from tadoru.morph.layout import END_ROW, Tables
 from tadoru.morph.lexicon import DEFAULT_SHIFT, KINDS
 
 SKIPPED = -1  # the point of a character that is not part of the text
-WORD_PLACES = 10
+WORD_PLACES, _SHARED_PLACES = 10, 4  # an unknown word has them all, and a listed one the first few
+_BATCH = 32
+_BATCH_PLACES = _BATCH * WORD_PLACES
 
 # Three characters are packed in an integer, nearest first: 16 bits of each and 5 of its class.
 _ONE, _TWO, _THREE = (1 << 21) - 1, (1 << 42) - 1, (1 << 63) - 1
@@ -69,7 +71,7 @@ def word_places(
     places[2] = _place(size, 22, first.behind & _TWO, 0)
     places[3] = _place(size, 23, shape | (first.behind & _CLASS) << 21, last.ahead & _CLASS)
     if not unknown:
-        return 4
+        return _SHARED_PLACES
     places[4] = _place(size, 24, first.ahead & _ONE, 0)
     places[5] = _place(size, 25, last.behind & _ONE, 0)
     places[6] = _place(size, 26, first.ahead & _TWO, 0)
@@ -107,29 +109,55 @@ def look_around(window: Window, n: int, behind: int) -> None:
 @kernel
 def add_extra_costs(tables: Tables, window: Window, n: int, span_count: int, behind: int) -> None:
     """Set each node's total to what it costs beyond its word and its connection."""
-    costs, near, size = tables.context, window.near, len(tables.context)
-    lefts, places = len(tables.matrix), stack_array(np.int64, WORD_PLACES)
     look_around(window, n, behind)
-    for p in range(n):
-        total = 0
-        for k in range(BOUNDARY_PLACES):
-            total += costs[u(boundary_place(size, near[u(p)], k))]
-        near[u(p)].cost = total
-    for s in range(span_count):
-        span = window.spans[u(s)]
-        row = tables.words[u(span.word)].row
-        count = word_places(size, near, span.begin, span.end, row < tables.first_known, places)
-        k = i64(0)
-        while k < span.count:
-            word, total = tables.words[u(span.word + k)], i64(near[u(span.begin)].cost)
-            left, right = tables.kinds[u(word.left)], tables.kinds[u(lefts + word.right)]
-            for j in range(0, count, 2):
-                total += costs[u(places[j] + left)] + costs[u(places[j + 1] + right)]
-            node = window.nodes[u(span.node + k)]
-            node.total, node.right = select(row == END_ROW, 0, total), word.right
-            k = opaque(k + 1)
+    places = stack_array(np.int64, _BATCH_PLACES)
+    # The table is larger than the cache, so a batch's places are fetched before any is read.
+    for first in range(0, n, _BATCH):
+        _cost_boundaries(tables.context, window.near[first : min(first + _BATCH, n)], places)
+    for first in range(0, span_count, _BATCH):
+        _cost_words(tables, window, window.spans[first : min(first + _BATCH, span_count)], places)
     if tables.local_scale:
         _normalise_locally(tables, window, span_count)
+
+
+@inline
+def _cost_boundaries(costs: np.ndarray, near: np.ndarray, places: np.ndarray) -> None:
+    for p in range(len(near)):
+        for k in range(BOUNDARY_PLACES):
+            place = places[u(p * BOUNDARY_PLACES + k)] = boundary_place(len(costs), near[p], k)
+            prefetch(costs, place)
+    for p in range(len(near)):
+        total = 0
+        for k in range(BOUNDARY_PLACES):
+            total += costs[u(places[u(p * BOUNDARY_PLACES + k)])]
+        near[opaque(p)].cost = total
+
+
+@inline
+def _cost_words(tables: Tables, window: Window, spans: np.ndarray, places: np.ndarray) -> None:
+    costs, kinds, lefts = tables.context, tables.kinds, len(tables.matrix)
+    for s in range(len(spans)):
+        span, word, own = spans[s], tables.words[u(spans[s].word)], places[s * WORD_PLACES :]
+        unknown, kind = word.row < tables.first_known, kinds[u(word.left)]
+        word_places(len(costs), window.near, span.begin, span.end, unknown, own)
+        for j in range(_SHARED_PLACES):
+            prefetch(costs, own[j] + kind)
+        if unknown:
+            for j in range(_SHARED_PLACES, WORD_PLACES):
+                prefetch(costs, own[j] + kind)
+    for s in range(len(spans)):
+        span, own, k = spans[s], places[s * WORD_PLACES :], i64(0)
+        while k < span.count:
+            word, total = tables.words[u(span.word + k)], i64(window.near[u(span.begin)].cost)
+            left, right = kinds[u(word.left)], kinds[u(lefts + word.right)]
+            for j in range(0, _SHARED_PLACES, 2):
+                total += costs[u(own[j] + left)] + costs[u(own[j + 1] + right)]
+            if word.row < tables.first_known:
+                for j in range(_SHARED_PLACES, WORD_PLACES, 2):
+                    total += costs[u(own[j] + left)] + costs[u(own[j + 1] + right)]
+            node = window.nodes[u(span.node + k)]
+            node.total, node.right = select(word.row == END_ROW, 0, total), word.right
+            k = opaque(k + 1)
 
 
 @inline

@@ -158,7 +158,7 @@ def _read_rows(
         faults: dict[str, list[int]] = {
             "expected surface,left id,right id,cost,features; for words without ids, use "
             "`tadoru morph tag -u FILE`": [
-                k for k in np.flatnonzero(size < 0) if lines[k].strip(' \t,"')
+                k for k in np.flatnonzero(size < 0).tolist() if lines[k].strip(' \t,"')
             ],
             f"the ids must be below {shape[0]} and {shape[1]}, the sizes of matrix.def, and the "
             "cost -32768 to 32767": np.flatnonzero(

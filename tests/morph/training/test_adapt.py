@@ -48,15 +48,21 @@ def test_it_never_overwrites_its_input(built, gold):
         morph.adapt(gold, built, built)
 
 
-def test_korean_improves_on_other_sentences_and_another_corpus(data, ko, tmp_path):
-    blocks = (
-        lzma.decompress((data / "morph/klue.dev.conllu.xz").read_bytes()).decode().split("\n\n")
-    )
-    for name, part in (("seen", blocks[::2]), ("unseen", blocks[1::2])):
+def test_numbers_are_not_listed_as_words(tmp_path):
+    (tmp_path / "gold").write_text("# text = 7 뷁뷁\n7\tSN\n뷁뷁\tNNP\nEOS\n")
+    assert morph.adapt(tmp_path / "gold", tmp_path / "adapted", "ko", iterations=1).new_words == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*skipped")
+def test_korean_news_improves_other_news_and_does_reviews_no_harm(data, ko, tmp_path):
+    """KLUE's first half is news, and its second is reviews of lodgings."""
+    packed = (data / "morph/klue.dev.conllu.xz").read_bytes()
+    blocks = lzma.decompress(packed).decode().split("\n\n")
+    parts = {"seen": blocks[:350], "news": blocks[350:500], "reviews": blocks[500:]}
+    for name, part in parts.items():
         (tmp_path / name).write_text("\n\n".join(part))
-    with pytest.warns(match="skipped"):
-        morph.adapt(tmp_path / "seen", tmp_path / "adapted", "ko")
-        adapted = morph.Tagger(tmp_path / "adapted")
-        for gold, gain in ((tmp_path / "unseen", 3), (data / "morph/ko_gsd-ud-dev.conllu.xz", 0)):
-            before, after = (morph.evaluate(gold, t).levels["morphemes"].f1 for t in (ko, adapted))
-            assert after > before + gain
+    morph.adapt(tmp_path / "seen", tmp_path / "adapted", "ko")
+    taggers = ko, morph.Tagger(tmp_path / "adapted")
+    for name, gain in (("news", 3), ("reviews", 0)):
+        before, after = (morph.evaluate(tmp_path / name, t).levels["morphemes"].f1 for t in taggers)
+        assert after > before + gain

@@ -23,7 +23,7 @@ from tadoru.morph.training.words import UNKNOWN, Words, collect_words, count_usa
 from tadoru.morph.user_words import Word
 from tadoru.morph.word_classes import WordClasses
 
-_DEFAULT_C = 1.0
+_DEFAULT_C = 0.5
 
 
 def adapt(

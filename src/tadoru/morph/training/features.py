@@ -120,29 +120,20 @@ def default_templates(tagset: Tagset) -> tuple[list[Template], list[Template]]:
     last = tagset.grammar - 1
     pos, tag = tuple(range(tagset.levels)), tuple(range(tagset.grammar))
     top, upper, form = (0,), pos[:2], tuple(dict.fromkeys((0, last)))
-    word, whole, unknown = (*pos, f"?[{last + 1}"), (*tag, f"?[{last + 1}"), (*pos, f"?[{last + 2}")
-
-    shaped, shape = (*pos, f"?[{last + 3}"), (f"?[{last + 3}",)
+    is_common, is_unknown, has_shape = (f"?[{last + k}" for k in (1, 2, 3))
+    word: _View = (*pos, is_common)
+    whole: _View = (*tag, is_common)
+    unknown: _View = (*pos, is_unknown)
+    shaped: _View = (*pos, has_shape)
 
     def fields(source: str, view: _View) -> str:
         return ",".join(f"%{source}{k if isinstance(k, str) else f'[{k}'}]" for k in view)
 
-    pairs: list[tuple[_View, _View]] = [
-        (top, top),
-        (upper, upper),
-        (pos, pos),
-        (form, form),
-        (tag, tag),
-        (word, word),
-        (whole, whole),
-        (shaped, shaped),
-        (shape, shape),
-    ]
-    mixed: list[tuple[_View, _View]] = [
-        *((top, pos), (form, pos), (tag, pos)),
-        *((word, top), (word, pos), (word, form), (word, tag)),
-        *((unknown, pos), (unknown, word), (shaped, pos)),
-    ]
+    alike = (top, upper, pos, form, tag, word, whole, shaped, (has_shape,))
+    pairs: list[tuple[_View, _View]] = [(view, view) for view in alike]
+    mixed: list[tuple[_View, _View]] = [(top, pos), (form, pos), (tag, pos)]
+    mixed += [(word, top), (word, pos), (word, form), (word, tag)]
+    mixed += [(unknown, pos), (unknown, word), (shaped, pos)]
     pairs += [pair for a, b in mixed for pair in ((a, b), (b, a))]
     bigrams = [f"{fields('L', a)}/{fields('R', b)}" for a, b in pairs]
     p, t = fields("F", pos), fields("F", tag)

@@ -8,6 +8,9 @@ import numpy as np
 
 from tadoru.morph.cells import hash_fields, mix
 from tadoru.morph.lexicon import (
+    DEFAULT_SHIFT,
+    GROUP,
+    INVOKE,
     Lexicon,
     Parts,
     Row,
@@ -18,12 +21,13 @@ from tadoru.morph.lexicon import (
 )
 from tadoru.morph.tagset import Tagset
 from tadoru.morph.training import korean
-from tadoru.morph.training.columns import ABSENT, Columns, describe, prefix_keys
+from tadoru.morph.training.columns import ABSENT, SPELLING, Columns, describe, prefix_keys
 from tadoru.morph.training.gold import Gold, Word
 from tadoru.morph.training.keys import Numbering
 
 LISTED, CONVERTED, LEARNED, UNKNOWN = 2, 3, 4, 5  # origins of rows; as hashes, 0 and 1 are taken
 FOLDS = 20
+_CLASSES = SPELLING.index("classes")
 _LEAST_CONVERTED, _CONVERTED_SHARE = 8, 0.01  # of the words of one tag
 _MOST_TAGS, _LEAST_SHARE = 8, 0.02  # of the unknown words of one character class
 
@@ -143,6 +147,8 @@ def collect_words(
         converted = complete(_conversions(base.known, listed, answers, new, tagset))
     derived = describe(converted, tagset.width, base.classes, 1)
     needed = np.isin(new, missing_words(converted, derived, answers, usage, tagset)[0])
+    if not convert:
+        needed &= ~_guessed_anyway(base, answers.columns.take(new), tagset)
     new, new_usage = new[needed], Usage(*(array[needed] for array in new_usage))
     hidden_in = np.where(new_usage.first_fold == new_usage.last_fold, new_usage.first_fold, -1)
     rare = new[hidden_in >= 0]
@@ -179,6 +185,24 @@ def collect_words(
         np.r_[np.full(sum(sizes[:-1]), -1), hidden_in].astype(np.int8),
         np.isin(np.arange(len(usage.tokens)), new[hidden_in >= 0]),
     )
+
+
+def _guessed_anyway(base: Parts, new: Columns, tagset: Tagset) -> np.ndarray:
+    """Which words are runs of a class that has their tag as its only guess, as numbers are.
+
+    Listing 7 and 0 would only tempt the dictionary to split 70.
+    """
+    guesses, found = hash_fields(base.unknown, tagset.levels), np.zeros(new.fields.shape[1], bool)
+    for row, name in enumerate(base.unknown.surfaces):
+        if base.unknown.surfaces.count(name) == 1 and name in base.classes.names:
+            number = base.classes.names.index(name)
+            points = np.flatnonzero(base.classes.table >> DEFAULT_SHIFT & 0xFF == number)
+            if len(points) and base.classes.table[points[0]] & (GROUP | INVOKE) == GROUP | INVOKE:
+                run = make_lexicon([Row(chr(points[0]), 0, 0, 0, "")])
+                classes = describe(run, 1, base.classes, 1).spelling[_CLASSES]
+                same = np.all(new.fields[: tagset.levels] == guesses[:, row, None], axis=0)
+                found |= same & (new.spelling[_CLASSES] == classes)
+    return found
 
 
 def _conversions(
