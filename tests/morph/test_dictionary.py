@@ -60,6 +60,13 @@ def test_source_as_people_save_it(source, built, encoding):
     assert morph.Tagger(built)(TEXT) == expected
 
 
+def test_a_decomposed_surface_matches_either_form(source, built):
+    append(source / "words.csv", "カ\u3099イト\u3099,1,1,0,名詞,案内\n".encode())
+    morph.build(source, built)
+    for text in "ガイド", "カ\u3099イト\u3099":
+        assert [(t.surface, t.features[1]) for t in morph.Tagger(built)(text)] == [(text, "案内")]
+
+
 def test_more_homographs_than_mecab_allows(source, built):
     append(
         source / "words.csv", "".join(f"犬,1,1,{600 - k},名詞,{k}\n" for k in range(600)).encode()
@@ -79,6 +86,7 @@ def test_rows_that_are_not_text_are_reported_and_skipped(source, built):
     ("name", "line", "message"),
     [
         ("words.csv", "犬,名詞", "line 5: expected surface"),
+        ("words.csv", '犬,1,1,"3,000",名詞', "line 5: expected surface"),
         ("words.csv", "犬,1,2,0,名詞", "line 5: the ids must be below 3 and 2"),
         ("matrix.def", "2 0 0", "line 8: expected two ids"),
         ("matrix.def", "0 0 40000", "line 8: expected two ids"),

@@ -83,13 +83,14 @@ def _copy_cell(text: np.ndarray, at: int, out: np.ndarray, size: int) -> tuple[i
 @inline
 def _number(text: np.ndarray, at: int) -> tuple[int, int]:
     at = _skip_blanks(text, at)
-    at += text[at] == _QUOTE
+    quoted = text[at] == _QUOTE
+    at += quoted
     sign = -1 if text[at] == _MINUS else 1
     at += text[at] == _MINUS or text[at] == _PLUS
     start, value = at, 0
     while _ZERO <= text[at] <= _ZERO + 9 and at - start < 9:
         at, value = at + 1, 10 * value + text[at] - _ZERO
-    value = sign * value if at > start else _NOT_A_NUMBER
+    value = sign * value if at > start and quoted == (text[at] == _QUOTE) else _NOT_A_NUMBER
     return _skip_blanks(text, at + (text[at] == _QUOTE)), value
 
 

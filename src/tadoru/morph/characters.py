@@ -187,9 +187,17 @@ def _measure_runs(chars: np.ndarray, n: int) -> None:
         char.run, char.boundary, kind = run, boundary, i64(char.kind)
 
 
+def _is_plain(text: str) -> bool:
+    return unicodedata.is_normalized("NFC", text) and not _HAS_SELECTOR.search(text)
+
+
+def all_as_looked_up(surfaces: list[str]) -> list[str]:
+    return surfaces if _is_plain("\0".join(surfaces)) else list(map(as_looked_up, surfaces))
+
+
 def as_looked_up(surface: str) -> str:
     """A word as `decode` would see it."""
-    if unicodedata.is_normalized("NFC", surface) and not _HAS_SELECTOR.search(surface):
+    if _is_plain(surface):
         return surface
     pairs, seen = _composition_map(), ""
     for char in surface:

@@ -24,7 +24,7 @@ from tadoru.morph.layout import END_ROW, SURFACE, WORD, Index, Tables
 from tadoru.morph.lexicon import BEFORE_LISTED, ROW, Lexicon, Parts
 from tadoru.morph.locate import find_dictionary, parse_settings
 
-_LAYOUT_VERSION = 2  # raise it when `derive_arrays` changes
+_LAYOUT_VERSION = 3  # raise it when `derive_arrays` changes
 _RECORDS = {"units": UNIT, "surfaces": SURFACE, "words": WORD, "rows": ROW}
 _MAX_GROUP = 1 << 20
 # MeCab gives these their defaults before it reads a dicrc, so there they have no effect.

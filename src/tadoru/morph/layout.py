@@ -11,7 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tadoru.morph.characters import CODE_BITS, CODE_SHIFT, character_table, compositions
+from tadoru.morph.characters import (
+    CODE_BITS,
+    CODE_SHIFT,
+    all_as_looked_up,
+    character_table,
+    compositions,
+)
 from tadoru.morph.double_array import Keys, build_trie
 from tadoru.morph.lexicon import (
     ROW,
@@ -70,7 +76,7 @@ def derive_arrays(
     features = known.features + unknown.features + (end := end_feature.encode()) + b"\0"
     rows["feature"][END_ROW], rows["size"][END_ROW] = len(features) - 1 - len(end), len(end)
 
-    groups = group_homographs(known.surfaces)
+    groups = group_homographs(all_as_looked_up(known.surfaces))
     characters = character_table(classes.table)
     keys, alphabet = encode_surfaces(groups.surfaces, characters, 1)
     weights = np.ones(len(rows))
@@ -128,7 +134,7 @@ def index_user_words(
     lexicon: Lexicon, words: np.ndarray, characters: np.ndarray, alphabet: int, first_surface: int
 ) -> Index:
     """Index more words. Their new characters get codes in `characters`."""
-    groups = group_homographs(lexicon.surfaces)
+    groups = group_homographs(all_as_looked_up(lexicon.surfaces))
     keys, alphabet = encode_surfaces(groups.surfaces, characters, alphabet)
     return index_words(groups, keys, alphabet, words, first_surface)
 
