@@ -9,7 +9,7 @@ from tadoru.lm.ngram.smoothing.tuning import Settings
 
 def add_k(counts: Counts, settings: Settings) -> Plan:
     k = _tune(counts, settings) if settings.k is None else settings.k
-    # Lower orders stay uniform, except where a sentence's start leaves no longer context.
+    # Lower orders stay uniform, except where a sentence's start leaves no more context.
     used = [np.zeros(len(raw), raw.dtype) for raw in counts.raw[:-1]]
     for level, shorter in enumerate(used):
         initial = counts.sentence_initial(level)
