@@ -64,3 +64,10 @@ def test_train_and_eval(cli, tmp_path):
     cli("spell", "train", "--typos", pairs, "-o", model, stdin="el gato come pescado\n" * 9)
     result = json.loads(cli("spell", "eval", pairs, "-m", model, "--json").stdout)
     assert (result["f1"], result["errors"], result["broken"]) == (100, 1, 0)
+
+
+def test_in_place_leaves_binary_files_and_names_a_bad_encoding(cli, tmp_path):
+    (path := tmp_path / "data").write_bytes(content := b"\0\1 I recieve it \0")
+    assert "NUL" in cli("spell", "fix", "-i", path, status=1).stderr
+    assert "unknown encoding" in cli("spell", "fix", "-i", path, "--encoding", "x", status=1).stderr
+    assert path.read_bytes() == content

@@ -204,3 +204,22 @@ def test_errors_in_finding_a_dictionary_name_the_fix(source, tmp_path, monkeypat
     ]:
         with pytest.raises(TadoruError, match=message):
             morph.Tagger(name)
+
+
+def test_no_output_takes_the_place_of_a_source_or_a_word_list(source, built, tmp_path):
+    other, linked, mine = (tmp_path / name for name in ("other", "linked", "mine"))
+    shutil.copytree(source, other)
+    linked.mkdir()
+    (linked / "dicrc").symlink_to(source / "dicrc")
+    mine.mkdir()
+    (mine / "words.csv").write_text("犬,名詞\n")
+    (gold := tmp_path / "gold").write_text("猫\t名詞,猫\nEOS\n")
+    before = {path: path.read_bytes() for path in tmp_path.glob("*/*") if path.is_file()}
+    for output in other, linked:
+        with pytest.raises(TadoruError, match="would lose its dicrc"):
+            morph.build(source, output)
+        with pytest.raises(TadoruError, match="would lose its dicrc"):
+            morph.train(gold, output, source)
+    with pytest.raises(TadoruError, match="empty folder"):
+        morph.export(built, mine)
+    assert {path: path.read_bytes() for path in before} == before

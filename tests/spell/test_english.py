@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tadoru import TadoruError, lm, spell
@@ -124,7 +124,47 @@ def test_every_interface_agrees(english, texts):
         assert all(text[c.start : c.end] == c.typed != c.replacement for c in found)
 
 
-@given(st.lists(st.sampled_from(["", "```", "~~~~", "    a", "\tb", "c-", "d `e`", "- f", " "])))
+@pytest.mark.parametrize(
+    "code",
+    [
+        "- ```\n  x = recieve\n  ```\n",
+        "1. ```sh\n   recieve it\n   ```\n",
+        '<pre><code class="py">x = recieve + 1\nI recieve it\n</code></pre>\n',
+        'Use <code class="py">I recieve it</code> here.\n',
+        "    recieve the code\n",
+        "# The `teh` title\n    recieve the code\n",
+        "See the [docs](recieve) here.\n",
+    ],
+)
+def test_code_stays_and_the_prose_after_it_is_fixed(english, code):
+    document = code + "\nI {} it\n\n```\nrecieve teh\n```\n"
+    assert english.fix(document.format("recieve")) == document.format("receive")
+
+
+def test_a_language_model_of_another_language_is_refused():
+    with pytest.raises(TadoruError, match="use -m ko"):
+        spell.Corrector("en", lm="ko")
+
+
+MARKUP = [
+    "",
+    "```",
+    "~~~~",
+    "    a",
+    "\tb",
+    "c-",
+    "d `e`",
+    "- f",
+    " ",
+    "- ```",
+    "# g",
+    "<pre>",
+    "</pre>",
+]
+
+
+@settings(max_examples=1500)
+@given(st.lists(st.sampled_from(MARKUP)))
 def test_markup_is_the_same_line_by_line(lines):
     hider, lines = Hider(), [line + "\n" for line in lines]
     assert "".join(map(hider.hide, lines)) == hide_markup("".join(lines))

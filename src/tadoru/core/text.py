@@ -85,7 +85,7 @@ def read_blocks(
     `errors` is the codec's, for an encoding other than UTF-8.
     With `verbatim`, marks and line ends stay as they are, and the last line may have no end.
     """
-    codec = _codec(encoding)
+    codec = codec_name(encoding)
     for path in check_inputs(paths):
         name, line = display_name(path), 1
         chunks = _read_chunks(path, size, activity)
@@ -106,7 +106,7 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
         yield from block.lines()
 
 
-def _codec(encoding: str) -> str:
+def codec_name(encoding: str) -> str:
     try:
         "".encode(encoding)  # refuses codecs that are not for text, such as hex
         return codecs.lookup(encoding).name.removesuffix("-sig")

@@ -45,9 +45,10 @@ class Source(NamedTuple):
 def build(source: FilePath, output: FilePath, encoding: str = "utf-8") -> None:
     """Compile the MeCab source dictionary in `source` into the folder `output`, in UTF-8."""
     folder, target = Path(source), Path(output)
-    check_output_folder(target)
+    in_place = target.exists() and folder.exists() and target.samefile(folder)
+    check_output_folder(target, writes_settings=not in_place)
     parts, settings = read_source(folder, encoding)
-    if target.exists() and target.samefile(folder):
+    if in_place:
         # Compiling in place, as MeCab's users do, must leave the source's own dicrc alone.
         require(
             compiled.read_file(folder / "dicrc").isascii() or encoding.lower() in ("utf-8", "utf8"),
@@ -58,8 +59,14 @@ def build(source: FilePath, output: FilePath, encoding: str = "utf-8") -> None:
         compiled.write_dictionary(target, parts, settings)
 
 
-def check_output_folder(target: Path) -> None:
+def check_output_folder(target: Path, writes_settings: bool = True) -> None:
     require(not target.is_file(), f"cannot write {target}: it is a file; name a folder")
+    has_source = any((target / name).exists() for name in ("char.def", "feature.def"))
+    require(
+        not (writes_settings and (has_source or (target / "dicrc").is_symlink())),
+        f"{target} holds or links to a dictionary's source, which would lose its dicrc; "
+        "choose another output folder",
+    )
     outermost = next((p for p in reversed([target, *target.parents]) if not p.exists()), None)
     check_output(outermost or target / "sys.dic")
 

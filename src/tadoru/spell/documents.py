@@ -13,7 +13,7 @@ from xxhash import xxh3_128
 
 from tadoru.core.errors import TadoruError, require
 from tadoru.core.output import FilePath, check_output, plain_suffix, replacing_text
-from tadoru.core.text import read_blocks
+from tadoru.core.text import codec_name, read_blocks
 from tadoru.core.threads import pipe
 from tadoru.spell.corrector import Correction, Corrector, apply
 from tadoru.spell.markup import Hider
@@ -70,13 +70,16 @@ class Job(NamedTuple):
     def fix_in_place(self, path: FilePath) -> int:
         """Replace a file atomically, in its own encoding. Returns the number of corrections."""
         check_in_place(path)
-        codec = codecs.lookup(self.encoding).name.removesuffix("-sig")
+        codec = codec_name(self.encoding)
         old, new = (codecs.getincrementalencoder(codec)() for _ in range(2))
         digest, count = xxh3_128(), 0
         with contextlib.suppress(_Unchanged), replacing_text(path) as file:
 
             def write(text: str, corrections: list[Correction]) -> None:
                 nonlocal count
+                require(
+                    "\0" not in text, f"{path} is left as it was: it has a NUL, as binary files do"
+                )
                 digest.update(old.encode(text))
                 file.write(new.encode(apply(text, corrections)))
                 count += len(corrections)

@@ -32,6 +32,11 @@ def open_speller(
         parts.settings["script"] == "korean" or parts.model.tokenizer.name != "char",
         "spelling needs a language model of words; train it with --tokenizer lower",
     )
+    require(
+        parts.model.tokenizer.name not in ("ja", "ko")
+        or (parts.model.tokenizer.name, parts.settings["script"]) == ("ko", "korean"),
+        "the language model is of another language than the spelling model; for Korean, use -m ko",
+    )
     kind: type[Speller] = pkgutil.resolve_name(_SPELLERS[parts.settings["script"]])
     kind.check_installed()
     with contextlib.nullcontext() if isinstance(model, Parts) else checking(model):

@@ -5,27 +5,37 @@ import re
 _FILLER = "_"  # makes its word opaque
 _END = r"(?:\r\n|\r(?!\n)|\n)"
 _LINE_START = r"(?<![^\r\n\ufeff])"
+_BULLET = r"(?:[-*+]|\d++[.)])"
+_ATTRIBUTES = r"(?:[ \t][^<>\r\n]*+)?"
+_TOP = rf"\A\ufeff?(?:[ \t]*+{_END})"  # with "?" after it, the blank first line is optional
+_HEADING = rf"{_LINE_START}\#{{1,6}}[ ][^\r\n]*+{_END}"
 _HIDDEN = re.compile(
     rf"""
-    {_LINE_START}[ \t>]*+(?P<fence>`{{3,}}+(?![^\r\n`]*+`)|~{{3,}}+)[^\r\n]*+      # fenced code
+    {_LINE_START}(?:[ \t>]|{_BULLET}[ \t])*+
+        (?P<fence>`{{3,}}+(?![^\r\n`]*+`)|~{{3,}}+)[^\r\n]*+                        # fenced code
         (?:.*?(?P<closed>[\r\n][ \t>]*+(?P=fence)[`~]*+[ \t]*+(?![^\r\n]))|.*)
-    | {_END}[ \t]*+{_END}(?P<indented>(?:(?:[ ]{{4}}|\t)(?![ \t]*+(?:[-*+]|\d++\.)[ ])[^\r\n]*+
+    | {_LINE_START}[ \t]*+<(?P<block>pre|code){_ATTRIBUTES}>(?:.*?(?P<ended></(?P=block)>)|.*)
+    | (?:{_END}[ \t]*+{_END}|{_TOP}?|(?P<heading>{_HEADING}))
+        (?P<indented>(?:(?:[ ]{{4}}|\t)(?![ \t]*+{_BULLET}[ ])[^\r\n]*+
         (?:{_END}(?=[ ]{{4}}|\t))?)++)                                              # indented code
     | (?<!`)(?P<ticks>`{{1,3}}+)(?!`)(?:[^\r\n`]{{1,2000}}+|(?!(?P=ticks))`){{1,9}}+(?P=ticks)
-    | <(?P<tag>code|pre|kbd)>[^\r\n<]*+</(?P=tag)>
+    | <(?P<tag>code|pre|kbd){_ATTRIBUTES}>[^\r\n]{{0,2000}}?</(?P=tag)>
+    | (?<=\]\()[^()\s]{{1,2000}}+(?=\))                                      # a link's target
     | </?[A-Za-z][^<>\r\n@=]*+=[^<>\r\n]*+>                                  # a tag's attributes
     | (?<=[^\W\d]-){_END}[ \t]*+\w++                          # the rest of a hyphenated word
     """,
     re.VERBOSE | re.DOTALL,
 )
-_SIGN = re.compile(r"[`<~\r\n]")
-_SIGNS = ("`", "~~~", "<", "\n    ", "\n\t", "\r    ", "\r\t", "-\n", "-\r")
+_SIGN = re.compile(r"[`<~\]\r\n]")
+_SIGNS = ("`", "~~~", "<", "](", "\n    ", "\n\t", "\r    ", "\r\t", "-\n", "-\r")
 _VISIBLE = re.compile(r"\S[^\r\n]*")
-_LAST_LINE = re.compile(rf"(?P<blank>{_END}[ \t]*{_END})\Z|(?P<broken>[^\W\d]-{_END})\Z")
+_LAST_LINE = re.compile(rf"(?:{_END}[ \t]*{_END}|{_TOP}|{_HEADING}|[^\W\d]-{_END})\Z")
 
 
 def _has_markup(text: str) -> bool:
     """False for most plain text, and much quicker to find out than by searching it."""
+    if text.startswith(("    ", "\t", "\ufeff")):
+        return True
     return bool(_SIGN.search(text)) and any(sign in text for sign in _SIGNS)
 
 
@@ -35,7 +45,9 @@ def hide_markup(text: str) -> str:
 
 
 def _filled(match: re.Match[str]) -> str:
-    return _VISIBLE.sub(lambda line: _FILLER * len(line[0]), match[0])
+    prose = match["heading"] or ""
+    code = _VISIBLE.sub(lambda line: _FILLER * len(line[0]), match[0][len(prose) :])
+    return hide_markup(prose) + code
 
 
 class Hider:
@@ -54,6 +66,8 @@ class Hider:
         def fill(match: re.Match[str]) -> str:
             if match["fence"] and not match["closed"]:
                 self._before = match["fence"] + "\n"
+            elif match["block"] and not match["ended"]:
+                self._before = f"<{match['block']}>\n"
             elif match["indented"] and text[match.end() : match.end() + 3] in ("\n", "\r", "\r\n"):
                 self._before = "\n\n"
             return _filled(match)

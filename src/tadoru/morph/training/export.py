@@ -34,15 +34,11 @@ _POS_FIELDS = 5  # the most that a rule of pos-id.def looks at
 def export(dictionary: FilePath, output: FilePath) -> None:
     """Write UTF-8 source files to the folder `output`, which mecab-dict-index compiles."""
     folder, target = find_dictionary(dictionary), Path(output)
+    require(
+        not (target.is_dir() and any(target.iterdir())),
+        f"{target} holds files that could be lost or mixed in; choose a new or empty folder",
+    )
     check_output_folder(target)
-    require(
-        not (target.exists() and target.samefile(folder)),
-        f"{target} is also an input; choose another output folder",
-    )
-    others = sorted(path.name for path in target.glob("*.csv") if path.name != _WORDS)
-    require(
-        not others, f"{target} holds other words ({', '.join(others[:3])}); choose an empty folder"
-    )
     known, unknown, matrix, classes, extras = compiled.read_parts(folder)
     require(
         not extras,

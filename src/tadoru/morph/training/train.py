@@ -164,6 +164,8 @@ def read_inputs(
     thread_count(threads)
     check_output_folder(Path(output))
     if checkpoint:
+        apart = Path(checkpoint).resolve() != Path(output).resolve()
+        require(apart, f"{output} cannot be the checkpoint too; name another file for that")
         check_output(checkpoint, corpus + heldout)
     return read_gold(corpus, encoding), read_gold(heldout, encoding) if heldout else []
 

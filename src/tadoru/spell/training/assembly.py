@@ -141,7 +141,7 @@ def korean_parts(
     model: lm.Model, words: Sequence[str], pairs: Iterable[Pair], letter_size: int | None = None
 ) -> Parts:
     """`words` are the Hangul words of running text, repeats included."""
-    require(words, "the text has no Korean words; leave out --language ko")
+    require(words, "the text has no Korean words; leave out --script korean")
     keys = hangul.keystrokes
     usable = [
         (keys(typed), keys(meant), weight)
