@@ -31,7 +31,7 @@ def test_lines_survive_any_block_size(tmp_path_factory, lines, end, encoding, si
         ("hello\n".encode("utf-16-le"), "utf-8", "line 1: .*--encoding"),
         (b"a\n\xff\xff\n", "euc-jp", "line 2: not valid euc_jp"),
         (b"a\n", "klingon", "unknown encoding"),
-        (gzip.compress(b"some text\n" * 99)[:-12], "utf-8", "damaged or cut short"),
+        (gzip.compress(b"some text\n" * 99, mtime=0)[:-12], "utf-8", "damaged or cut short"),
     ],
 )
 def test_unreadable_text_names_the_cause(tmp_path, content, encoding, message):

@@ -28,7 +28,8 @@ def saved(model, tmp_path):
         ("".join(f"<s> {line} </s>\n" for line in CLEAN.splitlines()).encode(), "utf-8"),
         (CLEAN.replace("\n", " </s> <s> ").encode(), "utf-8"),
         (unicodedata.normalize("NFD", CLEAN).encode(), "utf-8"),
-        *((pack.compress(CLEAN.encode()), "utf-8") for pack in (gzip, bz2, lzma)),
+        (gzip.compress(CLEAN.encode(), mtime=0), "utf-8"),
+        *((pack.compress(CLEAN.encode()), "utf-8") for pack in (bz2, lzma)),
         *((CLEAN.encode(name), name) for name in ("cp949", "utf-16")),
     ],
 )

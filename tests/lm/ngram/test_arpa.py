@@ -61,7 +61,7 @@ def load(tmp_path):
         CLEAN.replace("2=3", "2=3\nngram 3=0"),
         CLEAN.replace("2=3", "2=3\nngram 3=0\nngram 4=0").replace("\\end", "\\3-grams:\n\\end"),
         CLEAN.replace("1=5", "1=6").replace("-0.9\tb\t0\n", "-0.9\tb\t0\n-7\t</s>\t0\n"),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
     ],
 )
 def test_each_spelling_scores_as_worked_by_hand(load, text):
@@ -84,7 +84,7 @@ def test_each_spelling_scores_as_worked_by_hand(load, text):
         (CLEAN.replace("2=3", "2=" + "9" * 15), "limit"),
         (CLEAN[:20], "truncated|expected"),
         (CLEAN.replace("b", "é").encode("cp1252"), "line 10: not valid UTF-8 .*--encoding"),
-        (gzip.compress(CLEAN.encode())[:-30], "damaged or cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-30], "damaged or cut short"),
         ("just some text\n", "not a language model"),
         ("", "not a language model"),
     ],

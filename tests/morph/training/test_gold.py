@@ -47,7 +47,7 @@ def test_words_that_look_like_markup_are_words(read):
         CLEAN.removesuffix("\nEOS\n"),
         "# S-ID:1\n" + CLEAN,
         unicodedata.normalize("NFD", CLEAN),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
     ],
 )
 def test_however_it_was_saved(read, saved):
