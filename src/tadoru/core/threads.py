@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 from typing import TypeVar
@@ -76,6 +76,20 @@ def parallel_map(
 def spans(length: int, size: int) -> list[tuple[int, int]]:
     """range(length) as (start, stop) pieces of at most `size`."""
     return list(pairwise([*range(0, length, size), length]))
+
+
+def text_batches(texts: Iterable[str], size: int) -> Iterator[list[str]]:
+    """Runs of texts that, with line ends, fit in `size` characters. A longer one goes alone."""
+    batch: list[str] = []
+    used = 0
+    for text in texts:
+        if batch and used + len(text) + 1 > size:
+            yield batch
+            batch, used = [], 0
+        batch.append(text)
+        used += len(text) + 1
+    if batch:
+        yield batch
 
 
 def over_spans(

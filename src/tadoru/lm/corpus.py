@@ -39,8 +39,6 @@ class VocabularyRule(NamedTuple):
     max_size: int | None = None  # not counting the markers
 
     def choose(self, seen: list[str], counts: np.ndarray) -> Vocabulary:
-        if self == VocabularyRule():
-            return Vocabulary.from_words(seen)
         count = defaultdict(int, zip(seen, counts.tolist(), strict=True))
         words = set(seen if self.words is None else self.words).difference(MARKERS)
         kept = sorted(word for word in words if max(count[word], 1) >= self.min_count)
@@ -89,11 +87,13 @@ def read_corpus(
 
         parallel_map(piece, range(len(pieces)), threads)
 
-    if rule != VocabularyRule():  # only a rule looks at counts
-        write(renumber)
     seen = merged.lines().tobytes()
-    counts = histogram(ids if rule != VocabularyRule() else ids[:0], merged.size)
-    vocabulary = rule.choose(seen.decode(errors="surrogateescape").split("\n")[:-1], counts)
+    words = seen.decode(errors="surrogateescape").split("\n")[:-1]
+    if rule == VocabularyRule():
+        vocabulary = Vocabulary.from_words(words)
+    else:
+        write(renumber)  # to count them
+        vocabulary = rule.choose(words, histogram(ids, merged.size))
     final = vocabulary.ids(seen)
     final[final == NOTHING] = UNK
     write({key: final[numbers] for key, numbers in renumber.items()})

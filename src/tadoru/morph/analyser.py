@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from tadoru.core.direct import Direct
-from tadoru.core.threads import parallel_map
+from tadoru.core.threads import parallel_map, text_batches
 from tadoru.morph.candidates import FULL, make_window
 from tadoru.morph.copying import SLACK
 from tadoru.morph.dictionary import Dictionary
@@ -117,7 +117,7 @@ class Tagged(Sequence[list[Token]]):
         self, analyser: Analyser, texts: Iterable[str], expand: bool, threads: int | None
     ) -> None:
         self._analyser, self._expand = analyser, expand
-        self._batches = parallel_map(self._search, _batches(texts), threads)
+        self._batches = parallel_map(self._search, text_batches(texts, _BATCH), threads)
         self._firsts = np.cumsum([0, *(len(batch.texts) for batch in self._batches)])
 
     def _search(self, texts: list[str]) -> _Batch:
@@ -156,15 +156,3 @@ class Tagged(Sequence[list[Token]]):
 
     def __repr__(self) -> str:
         return repr(list(self))
-
-
-def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    batch, size = [], 0
-    for text in texts:
-        batch.append(text)
-        size += len(text) + 1
-        if size >= _BATCH:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

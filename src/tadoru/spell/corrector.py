@@ -13,7 +13,7 @@ import numpy as np
 from tadoru.core.errors import require
 from tadoru.core.modelfile import write_model
 from tadoru.core.output import FilePath, check_output
-from tadoru.core.threads import pipe
+from tadoru.core.threads import pipe, text_batches
 from tadoru.lm.model import Model
 from tadoru.spell.decoder import weigh
 from tadoru.spell.evaluation import Evaluation, compare
@@ -81,7 +81,7 @@ class Corrector:
     def fix_many(self, texts: Iterable[str], threads: int | None = None) -> list[str]:
         """Each text, as `fix` would give it."""
         require(not isinstance(texts, str), "fix_many takes a list of texts; for one, call fix")
-        batches = list(_batches(texts))
+        batches = list(text_batches(map(_require_text, texts), _PIECE))
         fixed: list[str] = []
         pipe(self._fix_batch, batches, fixed.extend, threads if len(batches) > 1 else 1)
         return fixed
@@ -175,19 +175,6 @@ def _require_text(text: str) -> str:
     if not isinstance(text, str):
         require(False, f"expected one str, not {type(text).__name__}; fix_many takes several")
     return text
-
-
-def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    size = 0
-    for text in texts:
-        size += len(_require_text(text)) + 1
-        if size > _PIECE and batch:
-            yield batch
-            batch, size = [], len(text) + 1
-        batch.append(text)
-    if batch:
-        yield batch
 
 
 def _pieces(text: str) -> Iterator[tuple[int, int]]:
