@@ -16,6 +16,7 @@ _KINDS = {
     "class": "tadoru.lm.classes.model:ClassModel",
     "mixture": "tadoru.lm.mixture:Mixture",
     "cache": "tadoru.lm.cache:CachedModel",
+    "neural": "tadoru.lm.neural.model:NeuralModel",
 }
 BUNDLED = ("en", "ko")
 
