@@ -1,9 +1,11 @@
 """The `tadoru lm` commands that learn from text, or write a model."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from tadoru.cli.lm_neural import Device, Dropout, Epochs, Hidden, Minutes, Seed
 from tadoru.cli.lm_options import (
     FromCounts,
     Heldout,
@@ -29,6 +31,7 @@ from tadoru.cli.options import (
 )
 from tadoru.core.errors import require
 
+_KINDS = "ngram, class, or the neural window, rnn, gru or lstm."
 _SMOOTHERS = (
     "kneser-ney, absolute, witten-bell, interpolated, katz, good-turing, add-k, mle or "
     "stupid-backoff."
@@ -45,7 +48,7 @@ def train(
     output: Output,
     files: Files = None,
     counts: FromCounts = False,
-    kind: Annotated[str, Option(metavar="NAME", help="ngram or class.")] = "ngram",
+    kind: Annotated[str, Option(metavar="NAME", help=_KINDS)] = "ngram",
     order: Order = None,
     smoothing: Annotated[str, Option(metavar="NAME", help=_SMOOTHERS)] = "kneser-ney",
     heldout: Heldout = None,
@@ -64,6 +67,12 @@ def train(
         str | None,
         Option(metavar="N|FILE", help="How many classes to find, or lines of word and class."),
     ] = None,
+    minutes: Minutes = None,
+    epochs: Epochs = None,
+    hidden: Hidden = None,
+    dropout: Dropout = None,
+    seed: Seed = None,
+    device: Device = None,
     markers: Markers = True,
     tokenizer: Tokenizer = None,
     vocab: Vocab = None,
@@ -77,8 +86,10 @@ def train(
     """Train a model on text with one sentence on each line."""
     from tadoru import lm
     from tadoru.lm.model import check_model_output
+    from tadoru.lm.neural.options import CELLS
 
     files = files or ["-"]
+    checkpoint = Path(f"{output}.checkpoint") if kind in CELLS else None
     _check_json(output, json)
     check_model_output(output, [*files, *filter(None, [vocab, heldout, classes])], kind == "ngram")
     model = lm.train(
@@ -93,6 +104,13 @@ def train(
         weights=parse_list("--weights", weights, float),
         cutoffs=parse_list("--cutoffs", cutoffs, int),
         classes=int(classes) if classes and classes.isdecimal() else classes,
+        minutes=minutes,
+        epochs=epochs,
+        hidden=hidden,
+        dropout=dropout,
+        seed=seed,
+        device=device,
+        checkpoint=checkpoint,
         markers=markers,
         tokenizer=tokenizer,
         vocab=vocab,
@@ -102,6 +120,8 @@ def train(
         threads=threads,
     )
     model.save(output, threads)
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
     if json:
         print_json(model.info())
 

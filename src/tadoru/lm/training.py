@@ -7,12 +7,13 @@ from tadoru.core.output import FilePath
 from tadoru.core.text import Paths, check_inputs
 from tadoru.lm.counting import DEFAULT_ORDER, Material, SavedCounts, check_order, vocabulary_rule
 from tadoru.lm.model import Model
+from tadoru.lm.neural.options import CELLS, Options
 from tadoru.lm.ngram.counts import count_corpus
 from tadoru.lm.ngram.recipe import Recipe
 from tadoru.lm.ngram.smoothing.tuning import Settings, split_off
 from tadoru.lm.source import Source
 
-KINDS = ("ngram", "class")
+KINDS = ("ngram", "class", *CELLS)
 
 
 def train(
@@ -29,6 +30,13 @@ def train(
     weights: Sequence[float] | None = None,
     cutoffs: Sequence[int] | None = None,
     classes: int | FilePath | dict[str, str] | None = None,
+    minutes: float | None = None,
+    epochs: float | None = None,
+    hidden: int | None = None,
+    dropout: float | None = None,
+    seed: int | None = None,
+    device: str | None = None,
+    checkpoint: FilePath | None = None,
     markers: bool = True,
     tokenizer: str | None = None,
     vocab: FilePath | Iterable[str] | None = None,
@@ -44,6 +52,15 @@ def train(
     """
     require_choice("kind", kind, KINDS)
     require(classes is None or kind == "class", "--classes is for --kind class")
+    neural = Options(minutes, epochs, hidden, dropout, seed, device, checkpoint)
+    neural.check(kind, order)
+    if kind in CELLS:
+        plain = smoothing == "kneser-ney" and markers
+        require(
+            plain and all(option is None for option in (counts, k, discount, weights, cutoffs)),
+            f"--kind {kind} learns from whole sentences of text; leave out --counts, --no-markers "
+            "and the smoothing options",
+        )
     check_order(order, 0)
     if order == 0 or smoothing == "uniform":
         order, smoothing = 1, "uniform"
@@ -54,6 +71,10 @@ def train(
     recipe.check()
     rule = vocabulary_rule(vocab, min_count, max_vocab, encoding, tokenizer)
     material = Material(Source(paths, sentences, encoding), counts, tokenizer, rule, threads)
+    if kind in CELLS:
+        from tadoru.lm.neural.training import train_neural
+
+        return train_neural(material, kind, order, tuning_text, neural)
     if kind == "class":
         from tadoru.lm.classes.training import train_classes
 

@@ -1,0 +1,1 @@
+"""Neural language models. This package alone imports PyTorch."""
