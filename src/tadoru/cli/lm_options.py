@@ -4,6 +4,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+_TOKENIZERS = (
+    "space, en, lower, ja, ko, char, mecab:DICTIONARY, a SentencePiece FILE.model, "
+    "or ccnet:FILE.model"
+)
+
 ModelPath = Annotated[
     str, Argument(metavar="MODEL", help="A .tdr, ARPA or KenLM file; or en or ko.")
 ]
@@ -16,8 +21,10 @@ Lazy = Annotated[bool, Option("--lazy", help="Skip the checks that read the whol
 Order = Annotated[
     int | None, Option(metavar="N", help="The length of the longest n-gram. [default: 5]")
 ]
-Tokenizer = Annotated[
-    str | None, Option(metavar="NAME", help="space, en, lower, ja, ko or char. [default: space]")
+Tokenizer = Annotated[str | None, Option(metavar="NAME", help=f"{_TOKENIZERS}. [default: space]")]
+OtherTokenizer = Annotated[
+    str | None,
+    Option("--tokenizer", metavar="NAME", help=f"{_TOKENIZERS}. [default: the model's own]"),
 ]
 Vocab = Annotated[
     str | None, Option(metavar="FILE", help="Know exactly these words; others become <unk>.")

@@ -12,7 +12,9 @@ from tadoru.compat.literal import load_table, score_literally
 from tadoru.core.direct import Direct
 from tadoru.core.errors import TadoruError
 from tadoru.core.vocabulary import BOS, UNK
+from tadoru.lm.ngram.model import NgramModel
 from tadoru.lm.ngram.query import SHORT_LINE, score_line, score_line_into
+from tadoru.lm.origin import require_digest, stamp
 
 _SENTENCE_START = BOS.to_bytes(4, "little")
 _CLOSING = ord(">")  # looking for one byte is several times quicker than for two
@@ -61,11 +63,14 @@ class Model:
     def __init__(self, path: str | bytes | os.PathLike[str], config: Config | None = None) -> None:
         self.path = os.path.abspath(os.fsencode(path))
         lazy = config is not None and config.load_method == LoadMethod.LAZY
+        self._file = stamp(os.fsdecode(self.path))
         try:
-            self._model = load_table(os.fsdecode(self.path), lazy)
+            self._use(load_table(os.fsdecode(self.path), lazy))
         except TadoruError as error:
             raise OSError(f"Cannot read model '{os.fsdecode(path)}' ({error})") from error
-        self.order = self._model.order
+
+    def _use(self, model: NgramModel) -> None:
+        self._model, self.order = model, model.order
         self._id, self._extend = self._model.vocabulary.id, self._model.extend
         self._lexicon, self._table = self._model.vocabulary.lexicon, self._model.trie
         self._score_line, self._score_line_into = Direct(score_line), Direct(score_line_into)
@@ -116,8 +121,21 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model from {os.path.basename(self.path)!r}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.path,)
+    def __getstate__(self) -> tuple[bytes, Any]:
+        """As in KenLM, a pickle only names the file, even ARPA, while that is still the same."""
+        file = None if self._model.origin else self._file
+        digest = file and file.digest()
+        return self.path, (file.path, digest) if file and digest else self._model
+
+    def __setstate__(self, state: tuple[bytes, Any]) -> None:
+        self.path, source = state
+        self._file = None
+        if not isinstance(source, NgramModel):
+            path, digest = source
+            self._file = require_digest(path, stamp(path), digest)
+            source = load_table(path)
+            require_digest(path, stamp(path), digest)
+        self._use(source)
 
 
 class LanguageModel(Model):

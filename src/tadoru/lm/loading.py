@@ -2,12 +2,16 @@
 
 import pkgutil
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from tadoru.core.errors import require
 from tadoru.core.modelfile import Contents, checking, first_bytes, is_model_file, read_model
 from tadoru.core.output import FilePath
 from tadoru.core.text import EncodingError, check_inputs
 from tadoru.lm.model import Model
+from tadoru.lm.origin import Stamp, require_digest, stamp
+from tadoru.lm.tokenizers import get_tokenizer
+from tadoru.lm.tokenizers.base import Tokenizer
 
 # By name, so that a kind's code is imported only when one is opened.
 _KINDS = {
@@ -20,6 +24,38 @@ _KINDS = {
 }
 BUNDLED = ("en", "ko")
 
+_verified: set[Stamp] = set()  # so that a worker checks a file once, and not for every task
+
+
+class Origin(NamedTuple):
+    """The file that a model is mapped from, and how the model was when loaded."""
+
+    name: str  # a bundled model's name, or else the absolute path
+    file: Stamp
+    lazy: bool
+    tokenizer: str
+    settings: str
+
+    def reference(self, model: Model) -> tuple[Any, ...] | None:
+        """How to pickle the model without its arrays, unless it or its file has changed."""
+        digest = self.file.digest()
+        if digest is None:
+            self.file.require_unharmed()
+        if digest is None or repr(model.parts().settings) != self.settings:
+            return None
+        tokenizer = None if model.tokenizer.name == self.tokenizer else model.tokenizer
+        return _reopen, (self.name, digest, self.lazy, tokenizer)
+
+
+def _reopen(name: str, digest: str, lazy: bool, tokenizer: Tokenizer | None) -> Model:
+    file = require_digest(name, stamp(locate(name)), digest)
+    model = load(name, tokenizer=tokenizer, lazy=lazy or file in _verified)
+    require_digest(name, stamp(locate(name)), digest)  # it may have been replaced just now
+    model.origin = model.origin and model.origin._replace(lazy=lazy)
+    if not lazy:
+        _verified.add(file)
+    return model
+
 
 def locate(path: FilePath) -> FilePath:
     """The file of a bundled model, given its name. Any other path stands for itself."""
@@ -27,14 +63,29 @@ def locate(path: FilePath) -> FilePath:
 
 
 def load(
-    path: FilePath, *, lazy: bool = False, encoding: str = "utf-8", threads: int | None = None
+    path: FilePath,
+    *,
+    tokenizer: FilePath | Tokenizer | None = None,
+    lazy: bool = False,
+    encoding: str = "utf-8",
+    threads: int | None = None,
 ) -> Model:
     """Open a .tdr file, the bundled "en" or "ko", a KenLM binary, or ARPA, compressed or not.
 
     A .tdr file is mapped into memory. `lazy` skips the checks that read all of it: use it only
-    on a file that is known to be whole.
+    on a file that is known to be whole. `tokenizer` takes the place of the model's own.
     """
-    check_inputs(path := locate(path))
+    splitter = None if tokenizer is None else get_tokenizer(tokenizer)
+    file = stamp(found := check_inputs([locate(path)])[0])
+    model = _read(found, lazy, encoding, threads)
+    # ARPA and KenLM's tries are unpacked, so their models no longer depend on the file.
+    if file and (file.seal or model.kind == "probing"):
+        name = str(path) if path in BUNDLED else file.path
+        model.origin = Origin(name, file, lazy, model.tokenizer.name, repr(model.parts().settings))
+    return model if splitter is None else model.with_tokenizer(splitter)
+
+
+def _read(path: FilePath, lazy: bool, encoding: str, threads: int | None) -> Model:
     if first_bytes(path).startswith(b"mmap lm "):
         from tadoru.lm.kenlm_files.reader import read_kenlm
 

@@ -12,18 +12,20 @@ from tadoru.core.errors import TadoruError, require
 from tadoru.core.modelfile import Contents, file_size, write_model
 from tadoru.core.output import FilePath, check_output, plain_suffix
 from tadoru.core.text import Paths
-from tadoru.core.threads import pipe
+from tadoru.core.threads import pipe, text_batches
 from tadoru.core.vocabulary import BOS, EOS, MARKERS, UNK, Vocabulary
+from tadoru.lm.documents import measure_texts
 from tadoru.lm.evaluation import Evaluation, evaluate
 from tadoru.lm.logarithms import from_log10
 from tadoru.lm.prediction import Sampling, best_phrases, generator, sample_words
 from tadoru.lm.protocol import Predictor, State
 from tadoru.lm.sentences import predicted
 from tadoru.lm.source import Source, batches
-from tadoru.lm.tokenizers import get_tokenizer
+from tadoru.lm.tokenizers import get_tokenizer, restore_tokenizer
 from tadoru.lm.tokenizers.base import Tokenizer
 
 if TYPE_CHECKING:
+    from tadoru.lm.loading import Origin
     from tadoru.lm.ngram.model import NgramModel
 
 MAX_PHRASE = 100
@@ -48,6 +50,7 @@ class Model(Predictor):
 
     kind: ClassVar[str]
     exact = True  # false if scores only roughly sum to one, so that `distribution` rescales them
+    origin: "Origin | None" = None  # the file that its arrays are mapped from
 
     def score(self, text: str, bos: bool = True, eos: bool = True) -> float:
         """The log10 probability of one sentence."""
@@ -94,6 +97,23 @@ class Model(Predictor):
         """Perplexity and entropy on text files, or on `sentences`."""
         blocks = Source(paths, sentences, encoding).blocks("Scoring", _SCORING_BLOCK)
         return evaluate(self, blocks, self.encode_block, threads)
+
+    def perplexity(self, document: str) -> float:
+        """What `evaluate` gives for the lines of one document; NaN if it has no words."""
+        return float(self.perplexity_many([document], threads=1)[0])
+
+    def perplexity_many(self, documents: Iterable[str], threads: int | None = None) -> np.ndarray:
+        """The perplexity of each document."""
+        self.require_normalised("report perplexity")
+        require(not isinstance(documents, str), "expected several documents; put it in a list")
+        found = [np.empty(0)]
+        pipe(
+            lambda batch: measure_texts(self, batch).perplexities,
+            text_batches(documents, _SCORING_BLOCK),
+            found.append,
+            threads,
+        )
+        return np.concatenate(found)
 
     def state(self, text: str = "", bos: bool = True) -> State:
         """The hashable state after the start of a sentence and `text`."""
@@ -206,22 +226,36 @@ class Model(Predictor):
         merged = self.merged(threads)
         return merged.pruned(threshold, max_size=max_size, compact=compact, threads=threads)
 
+    def with_tokenizer(self, tokenizer: FilePath | Tokenizer) -> Self:
+        """The same model, splitting text in another way. The two share their tables."""
+        model = self._assemble(self.vocabulary, get_tokenizer(tokenizer), self.parts())
+        model.origin = self.origin
+        return model
+
     def contents(self) -> Contents:
         """Everything that a model file holds."""
         settings, arrays = self.parts()
         return Contents(
             {"kind": self.kind, "tokenizer": self.tokenizer.name, **settings},
-            {"vocabulary": self.vocabulary.as_array(), **arrays},
+            {"vocabulary": self.vocabulary.as_array(), **self.tokenizer.arrays(), **arrays},
         )
 
     @classmethod
     def restore(cls, contents: Contents) -> Self:
         """The inverse of `contents`."""
         vocabulary = Vocabulary.from_array(contents.arrays["vocabulary"])
-        return cls.from_parts(vocabulary, get_tokenizer(contents.settings["tokenizer"]), contents)
+        return cls._assemble(vocabulary, restore_tokenizer(contents), contents)
+
+    @classmethod
+    def _assemble(cls, vocabulary: Vocabulary, tokenizer: Tokenizer, parts: Contents) -> Self:
+        model = cls.from_parts(vocabulary, tokenizer, parts)
+        model.tokenizer = tokenizer  # a model that wraps another starts with that one's
+        return model
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.restore, (self.contents(),)
+        """By reference to its file while that holds this model, and otherwise by value."""
+        reference = self.origin and self.origin.reference(self)
+        return reference or (self.restore, (self.contents(),))
 
     def __repr__(self) -> str:
         return f"<{self.kind} model: {len(self.vocabulary):,} words>"

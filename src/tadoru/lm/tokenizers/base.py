@@ -4,6 +4,8 @@ import functools
 from collections.abc import Sequence
 from unicodedata import normalize
 
+import numpy as np
+
 from tadoru.core.text import Block
 
 SPACE_MARK = "▁"  # stands for a space, where spaces are not what separates tokens
@@ -16,6 +18,7 @@ class Tokenizer:
 
     name = "space"
     composes = True  # whether decomposed characters are read as composed ones
+    line_break = "\n"  # what stands for one inside a document; any other makes it one sentence
 
     def separate(self, lines: bytes) -> bytes:
         """Put spaces between the tokens of UTF-8 lines, each of which ends in LF."""
@@ -32,6 +35,10 @@ class Tokenizer:
     def spellings(self, word: str) -> list[str]:
         """The tokens that stand for a word in a user's list."""
         return [self.compose(word)]
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """What a model file needs, beside the name, to make this tokenizer again."""
+        return {}
 
     def compose(self, text: str) -> str:
         return _composed(text) if self.composes else text
@@ -54,9 +61,10 @@ class Tokenizer:
     def compose_block(self, block: Block) -> bytes:
         if block.data.isascii():
             return block.data
-        text = block.text()
-        composed = self.compose(text)
-        return block.data if composed is text else composed.encode()
+        lines = block.text().split("\n")
+        # By line, so that one combining mark does not slow the whole block.
+        composed = list(map(_composed, lines)) if self.composes else lines
+        return block.data if composed == lines else "\n".join(composed).encode()
 
     def split(self, text: str) -> list[str]:
         return [token.decode() for token in self.split_text(text).replace(b"\0", b" ").split()]

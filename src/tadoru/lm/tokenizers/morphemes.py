@@ -1,18 +1,14 @@
 """Japanese and Korean, split into morphemes by the analyser."""
 
 import functools
-import re
-from collections.abc import Sequence
+import os
 from typing import TYPE_CHECKING
 
-from tadoru.core.vocabulary import MARKERS
-from tadoru.lm.tokenizers.base import SPACE_MARK, Tokenizer
+from tadoru.lm.tokenizers.base import Tokenizer
+from tadoru.lm.tokenizers.marked import MarksSpaces
 
 if TYPE_CHECKING:
     from tadoru.morph import Tagger
-
-_MARKER = "|".join(MARKERS).encode()
-_FIND_MARKER, _SPLIT = re.compile(_MARKER).search, re.compile(rb"(%s|\n)" % _MARKER).split
 
 
 @functools.cache
@@ -22,37 +18,11 @@ def _tagger(name: str) -> "Tagger":
     return Tagger(name)
 
 
-class Japanese(Tokenizer):
-    """A token that followed a space starts with ▁, so that joining restores the spacing."""
-
+class Japanese(MarksSpaces):
     name = "ja"
 
-    def separate(self, lines: bytes) -> bytes:
-        if not _FIND_MARKER(lines):
-            return self._analyse(lines)
-        # The analyser would take markers apart, so it gets the text between them.
-        pieces = _SPLIT(lines)
-        for i, before in enumerate(pieces[1::2], 1):
-            if before == b"<s>":
-                pieces[2 * i] = pieces[2 * i].lstrip(b" \t")
-        pieces[::2] = self._analyse(b"\n".join([*pieces[::2], b""])).split(b"\n")[:-1]
-        return b" ".join(pieces).removesuffix(b" ")
-
-    def _analyse(self, lines: bytes) -> bytes:
+    def analyse(self, lines: bytes) -> bytes:
         return _tagger(self.name).wakati(lines, mark_spaces=True)
-
-    def join(self, tokens: Sequence[str]) -> str:
-        return "".join(tokens).replace(SPACE_MARK, " ")
-
-    def split_prompt(self, text: str) -> tuple[list[str], str]:
-        tokens = self.split(text)
-        return tokens, SPACE_MARK * (bool(tokens) and text[-1] in " \t")
-
-    def spellings(self, word: str) -> list[str]:
-        word = self.compose(word)
-        return (
-            [word] if word.startswith(SPACE_MARK) or word in MARKERS else [word, SPACE_MARK + word]
-        )
 
 
 class Korean(Japanese):
@@ -60,5 +30,19 @@ class Korean(Japanese):
 
     name = "ko"
 
-    def _analyse(self, lines: bytes) -> bytes:
-        return super()._analyse((b" " + lines.replace(b"\n", b"\n "))[:-1])
+    def analyse(self, lines: bytes) -> bytes:
+        return super().analyse((b" " + lines.replace(b"\n", b"\n "))[:-1])
+
+
+class Mecab(Tokenizer):
+    """What `mecab -Owakati` gives, which other toolkits' models are trained on. It has no ▁."""
+
+    def __init__(self, dictionary: str) -> None:
+        if os.path.isdir(dictionary):  # the name must mean the same from any working directory
+            from tadoru.morph.locate import find_dictionary
+
+            dictionary = str(find_dictionary(dictionary))
+        self.name, self._dictionary = f"mecab:{dictionary}", dictionary
+
+    def separate(self, lines: bytes) -> bytes:
+        return _tagger(self._dictionary).wakati(lines)
