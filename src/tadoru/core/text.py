@@ -87,17 +87,24 @@ def read_blocks(
     """
     codec = codec_name(encoding)
     for path in check_inputs(paths):
-        name, line = display_name(path), 1
+        name = display_name(path)
         chunks = _read_chunks(path, size, activity)
         if codec != "utf-8":
             chunks = _transcoded(chunks, codec, name, errors)
-        for data in _whole_lines(chunks, verbatim):
-            if line == 1 and _WIDE_TEXT.match(data):
-                raise _undecodable(name, 1, encoding)
-            if b"\xef" in data and not verbatim:  # files joined by cat keep their marks
-                data = data.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
-            yield Block(data, name, line)
-            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        yield from blocks_of(chunks, name, encoding, verbatim)
+
+
+def blocks_of(
+    chunks: Iterable[bytes], name: str, encoding: str, verbatim: bool, line: int = 1
+) -> Iterator[Block]:
+    """Regroup UTF-8 that starts where `line` of a file does. `encoding` is the file's own."""
+    for data in _whole_lines(chunks, verbatim):
+        if line == 1 and _WIDE_TEXT.match(data):
+            raise _undecodable(name, 1, encoding)
+        if b"\xef" in data and not verbatim:  # files joined by cat keep their marks
+            data = data.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
+        yield Block(data, name, line)
+        line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
 def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:

@@ -7,6 +7,7 @@ from typing import Any, Self, overload
 import numpy as np
 
 from tadoru.core.errors import require
+from tadoru.core.kernel import kernel
 from tadoru.core.lexicon import (
     NOTHING,
     PADDING,
@@ -16,6 +17,7 @@ from tadoru.core.lexicon import (
     hash_words,
     look_up,
     padded,
+    write_words,
 )
 
 MARKERS = ("<unk>", "<s>", "</s>")
@@ -52,6 +54,20 @@ class GrowingVocabulary:
         """The bytes of every word in order, each followed by LF."""
         return self.lexicon.text[: self.lexicon.cuts[self.size] + 1]
 
+    def lines_of(self, ids: np.ndarray) -> bytes:
+        """The bytes of these words, each followed by LF."""
+        size = int(np.diff(self.lexicon.cuts[: self.size + 1]).take(ids).sum())
+        out = np.empty(size + PADDING, np.uint8)
+        _list_words(self.lexicon, np.array(ids, np.uint32), out)
+        return out[:size].tobytes()
+
+    def hash_order(self) -> np.ndarray:
+        """The markers, then the other ids in the order of their words' hashes."""
+        hashes = np.empty(self.size, np.uint64)
+        hash_words(self.lexicon, hashes)
+        hashes[: len(MARKERS)] = 0
+        return np.argsort(hashes, kind="stable")
+
     def _make_room(self, words: int, size: int) -> None:
         capacity = 1 << max(words, 1024).bit_length()  # the slots stay at most half full
         cuts = np.empty(capacity, np.int64)
@@ -63,6 +79,14 @@ class GrowingVocabulary:
         text = padded(data)
         cuts = cut(text, listed=True)
         self.size = add_missing(self.lexicon, 0, text, cuts, np.full(len(cuts) - 1, NOTHING, "u4"))
+
+
+@kernel
+def _list_words(lexicon: Lexicon, ids: np.ndarray, out: np.ndarray) -> None:
+    at = 0
+    for i in range(len(ids)):
+        at = write_words(out, at, lexicon, ids[i : i + 1]) + 1
+        out[at - 1] = ord("\n")
 
 
 class Vocabulary(Sequence[str]):
@@ -87,11 +111,7 @@ class Vocabulary(Sequence[str]):
         """
         table = GrowingVocabulary()
         table.add_lines("\n".join([*words, ""]).encode(errors=_ANY_BYTES))
-        hashes = np.empty(table.size, np.uint64)
-        hash_words(table.lexicon, hashes)
-        hashes[: len(MARKERS)] = 0
-        lines = np.array(table.lines().tobytes().split(b"\n"), object)
-        return cls(b"\n".join([*lines[np.argsort(hashes, kind="stable")], b""]))
+        return cls(table.lines_of(table.hash_order()))
 
     @classmethod
     def from_array(cls, array: np.ndarray) -> Self:

@@ -2,11 +2,18 @@
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from tadoru.core.columns import discard
 from tadoru.core.errors import require
 from tadoru.core.output import FilePath
+from tadoru.core.scratch import writing_scratch
+from tadoru.core.store import DiskStore
 from tadoru.core.text import Paths
+from tadoru.core.threads import spans
 from tadoru.lm.corpus import Corpus, VocabularyRule, read_corpus, read_word_list
 from tadoru.lm.ngram.counts import Counts, count_corpus
 from tadoru.lm.ngram.trie import MAX_ORDER
@@ -15,6 +22,8 @@ from tadoru.lm.tokenizers import get_tokenizer
 from tadoru.lm.tokenizers.base import Tokenizer
 
 DEFAULT_ORDER = 5
+
+_READING_MEMORY = 500_000_000
 
 SavedCounts = Counts | FilePath | Iterable[Counts | FilePath]
 
@@ -32,10 +41,22 @@ class Material(NamedTuple):
     def splitter(self) -> Tokenizer:
         return get_tokenizer(self.tokenizer or "space")
 
-    def corpus(self) -> Corpus:
-        return read_corpus(
-            self.source, self.splitter, self.rule, self.threads, self.tokenizer is None
-        )
+    def corpus(self, folder: Path | None = None) -> Corpus:
+        """Given a folder, the text is read in bounded memory and the ids are mapped from there."""
+        if folder is None:
+            return self.read()
+        corpus = self.read(DiskStore(lambda: folder, _READING_MEMORY, self.threads))
+        path = folder / "ids"
+        with writing_scratch(folder.parent), open(path, "wb") as file:
+            for start, stop in spans(len(corpus.ids), 1 << 22):
+                file.write(corpus.ids[start:stop].data)
+        discard(corpus.ids)
+        return corpus._replace(ids=np.memmap(path, np.uint32, "r"))
+
+    def read(self, disk: DiskStore | None = None, in_memory: int = 0) -> Corpus:
+        """A text of more than `in_memory` tokens goes to the `disk`, if there is one."""
+        options = self.rule, self.threads, self.tokenizer is None
+        return read_corpus(self.source, self.splitter, *options, disk=disk, in_memory=in_memory)
 
     def summed_counts(self, order: int | None) -> Counts:
         from tadoru.lm.ngram.count_files import read_counts

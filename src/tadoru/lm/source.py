@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from tadoru.core.errors import TadoruError, require
+from tadoru.core.output import FilePath
 from tadoru.core.text import (
     BLOCK_SIZE,
     Block,
@@ -28,23 +29,26 @@ class Source(NamedTuple):
 
     def blocks(self, activity: str, size: int = BLOCK_SIZE) -> Iterator[Block]:
         """Each block of text. A file without any is an error, once it has been read."""
+        if not (paths := self.files()):
+            blocks = _sentence_blocks(cast(Iterable[str], self.sentences))
+            yield from _not_empty(blocks, "sentences")
+        for path in paths:
+            blocks = read_blocks(path, self.encoding, activity=activity, size=size)
+            yield from _not_empty(blocks, display_name(path))
+
+    def files(self) -> list[FilePath]:
+        """The files, which are known to exist; none for sentences."""
         given = (self.paths is not None) + (self.sentences is not None)
         require(given == 1, "give either the paths of text files, or sentences=")
         if self.paths is None:
-            yield from _not_empty(
-                _sentence_blocks(cast(Iterable[str], self.sentences)), "sentences"
-            )
-            return
+            return []
         paths = as_paths(self.paths)
         if paths and " " in str(paths[0]) and not os.path.exists(str(paths[0])):
             raise TadoruError(
                 f"{paths[0]!s:.200}: no such file; check it (in Python, text goes in sentences=)"
             )
-        check_inputs(paths)
         require(paths, "the list of files is empty; name at least one")
-        for path in paths:
-            blocks = read_blocks(path, self.encoding, activity=activity, size=size)
-            yield from _not_empty(blocks, display_name(path))
+        return check_inputs(paths)
 
     def stream(self, ids_of: Callable[[Block], np.ndarray], limit: int) -> np.ndarray:
         """The ids of the text's first blocks, until there are `limit` of them or it ends."""
@@ -75,5 +79,8 @@ def _not_empty(blocks: Iterable[Block], name: str) -> Iterator[Block]:
     for block in blocks:
         empty = empty and block.data.isspace()
         yield block
-    if empty:
-        raise TadoruError(f"{name} has no text; give text with one sentence on each line")
+    require_text(not empty, name)
+
+
+def require_text(found: bool, name: str) -> None:
+    require(found, f"{name} has no text; give text with one sentence on each line")
