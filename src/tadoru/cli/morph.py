@@ -8,6 +8,7 @@ import typer
 from tadoru import TadoruError
 from tadoru.cli import morph_train
 from tadoru.cli.options import Encoding, Files, Json, Quiet, Threads, command_group
+from tadoru.cli.pictures import Drawing, Sentence, check_drawing, present
 from tadoru.core.errors import require
 
 app = command_group("Split and tag Japanese and Korean.")
@@ -18,6 +19,9 @@ def _option(flags: str, metavar: str | None, description: str) -> Any:
 
 
 Text = str | None
+UserWords = Annotated[
+    list[str] | None, _option("-u --userdic", "FILE,...", "Your words: CSV or compiled.")
+]
 
 
 @app.command()
@@ -26,9 +30,7 @@ def tag(
     dictionary: Annotated[
         Text, _option("-d --dicdir", "NAME", "ja, ko, a folder or a package. [default: ja]")
     ] = None,
-    user: Annotated[
-        list[str] | None, _option("-u --userdic", "FILE,...", "Your words: CSV or compiled.")
-    ] = None,
+    user: UserWords = None,
     rcfile: Annotated[Text, _option("-r --rcfile", "FILE", "A mecabrc with settings.")] = None,
     style: Annotated[
         Text,
@@ -110,6 +112,30 @@ def tag(
     activity = None if output == "-" and sys.stdout.isatty() else "Tagging"
     with replacing_text(output) as out:
         tag_files(tagger, paths, out, request, encoding, threads, activity)
+
+
+@app.command()
+def explain(
+    text: Sentence,
+    dictionary: morph_train.Dictionary = "ja",
+    user: UserWords = None,
+    rivals: Annotated[
+        int | None,
+        _option("--rivals", "N", "How many other paths to show. [default: one for each word]"),
+    ] = None,
+    output: Drawing = None,
+    as_json: Json = False,
+    encoding: Encoding = "utf-8",
+    quiet: Quiet = False,
+) -> None:
+    """Show why a sentence is split as it is."""
+    from tadoru.morph import Tagger
+    from tadoru.morph.locate import split_paths
+
+    user_paths = split_paths(user or [])
+    check_drawing(output, as_json, user_paths)
+    tagger = Tagger(dictionary, user_paths, encoding=encoding)
+    present(tagger.explain(text, rivals), output, as_json)
 
 
 @app.command()

@@ -1,12 +1,15 @@
 """`tadoru morph train`, `adapt`, `eval` and `export`."""
 
+import os
 import sys
 from typing import Annotated, Any
 
 import typer
 
 from tadoru.cli.options import Encoding, Json, Quiet, Threads, print_fields, print_json, print_table
+from tadoru.cli.pictures import check_drawing
 from tadoru.core import progress
+from tadoru.core.errors import require
 
 
 def _option(flags: str, metavar: str | None, description: str) -> Any:
@@ -33,6 +36,18 @@ Iterations = Annotated[int | None, _option("--iterations", "N", "Stop after this
 Checkpoint = Annotated[
     str | None, _option("--checkpoint", "FILE", "Save progress here, and resume from it.")
 ]
+Curve = Annotated[
+    str | None, _option("--curve", "FILE", "Draw the learning curve in a .svg or .html file.")
+]
+
+
+def _check_curve(curve: str | None, inputs: list[str], *outputs: str | None) -> None:
+    if curve is not None:
+        taken = {os.path.realpath(path) for path in ("-", *outputs) if path}
+        require(
+            os.path.realpath(curve) not in taken, "--curve needs a file of its own; name another"
+        )
+        check_drawing(curve, False, inputs)
 
 
 def _report_iteration(step: Any) -> None:
@@ -41,9 +56,11 @@ def _report_iteration(step: Any) -> None:
         print(f"iteration {step.number}: {losses}", file=sys.stderr)
 
 
-def _print_report(report: Any, as_json: bool) -> None:
+def _print_report(report: Any, curve: str | None, as_json: bool) -> None:
     if as_json or not progress.quiet:
-        print_fields(report._asdict(), as_json)
+        print_fields({k: v for k, v in report._asdict().items() if k != "history"}, as_json)
+    if curve is not None:
+        report.learning_curve().save(curve)
 
 
 def train(
@@ -70,6 +87,7 @@ def train(
     portable: Portable = False,
     iterations: Iterations = None,
     checkpoint: Checkpoint = None,
+    curve: Curve = None,
     encoding: Encoding = "utf-8",
     lexicon_encoding: Annotated[
         str | None,
@@ -82,6 +100,10 @@ def train(
     """Train a dictionary from annotated sentences."""
     from tadoru import morph
 
+    require(
+        not (curve and method == "hmm"), "hmm is counted in one pass, with no curve; drop --curve"
+    )
+    _check_curve(curve, corpus + (heldout or []), output, checkpoint)
     report = morph.train(
         corpus,
         output,
@@ -100,7 +122,7 @@ def train(
         threads=threads,
         on_iteration=_report_iteration,
     )
-    _print_report(report, as_json)
+    _print_report(report, curve, as_json)
 
 
 def adapt(
@@ -112,6 +134,7 @@ def adapt(
     portable: Portable = False,
     iterations: Iterations = None,
     checkpoint: Checkpoint = None,
+    curve: Curve = None,
     encoding: Encoding = "utf-8",
     threads: Threads = None,
     as_json: Json = False,
@@ -120,6 +143,7 @@ def adapt(
     """Improve a dictionary from corrected sentences."""
     from tadoru import morph
 
+    _check_curve(curve, corpus + (heldout or []), output, checkpoint)
     report = morph.adapt(
         corpus,
         output,
@@ -133,7 +157,7 @@ def adapt(
         threads=threads,
         on_iteration=_report_iteration,
     )
-    _print_report(report, as_json)
+    _print_report(report, curve, as_json)
 
 
 def evaluate(

@@ -16,6 +16,7 @@ from tadoru.cli.options import (
     print_fields,
     print_json,
 )
+from tadoru.cli.pictures import Drawing, Sentence, check_drawing, present
 from tadoru.core.errors import require
 
 if TYPE_CHECKING:
@@ -123,6 +124,23 @@ def check(
     for path in paths:
         job.check(path, functools.partial(report, str(path)))
     raise Exit(count > 0)
+
+
+@app.command()
+def explain(
+    text: Sentence,
+    model: Model = "en",
+    threshold: Threshold = None,
+    words: Words = None,
+    lm: LanguageModel = None,
+    output: Drawing = None,
+    encoding: Encoding = "utf-8",
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Show each correction's channel and language-model scores."""
+    check_drawing(output, json, [model, lm, *(words or [])])
+    present(_open(model, words, lm, threshold, encoding).explain(text), output, json)
 
 
 @app.command()

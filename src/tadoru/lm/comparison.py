@@ -1,5 +1,6 @@
 """Try several smoothers and orders on one set of counts."""
 
+import math
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -9,6 +10,8 @@ import numpy as np
 from tadoru.core import progress
 from tadoru.core.errors import require
 from tadoru.core.output import FilePath
+from tadoru.core.pictures.chart import Chart, Panel, Series
+from tadoru.core.pictures.picture import Picture
 from tadoru.core.text import Paths, check_inputs
 from tadoru.lm.corpus import Corpus
 from tadoru.lm.counting import Material, check_order, vocabulary_rule
@@ -33,6 +36,31 @@ class Trial(NamedTuple):
     bytes: int
 
 
+class Comparison(list[Trial], Picture):
+    """A list of trials that is also a chart of them."""
+
+    def svg(self) -> str:
+        require(self, "there are no trials to draw")
+        heldout: list[Series] = []
+        training, ceiling = [], 1.0
+        ranked = sorted(self, key=lambda trial: trial.perplexity)
+        for name in dict.fromkeys(trial.smoothing for trial in ranked):
+            own = sorted(trial for trial in self if trial.smoothing == name)
+            least, order = min((trial.perplexity, trial.order) for trial in own)
+            # Room for each smoother's best and all of the winner; add-k's worst would flatten them.
+            wanted = [least] if heldout else [trial.perplexity for trial in own]
+            ceiling = max([ceiling, *(1.3 * value for value in wanted if value < math.inf)])
+            remark = f"{least:,.1f} at order {order}" if least < math.inf else "infinite"
+            heldout.append(Series(name, [(t.order, t.perplexity) for t in own], remark))
+            training.append(Series(name, [(t.order, t.training_perplexity) for t in own]))
+        summary = "Lower is better. The key gives each smoother's best on the held-out text."
+        panels = [
+            Panel("Held-out perplexity", heldout, ceiling),
+            Panel("Training perplexity", training),
+        ]
+        return Chart("Smoothers and orders", summary, "order", panels).svg()
+
+
 def compare(
     paths: Paths | None = None,
     *,
@@ -46,7 +74,7 @@ def compare(
     max_vocab: int | None = None,
     encoding: str = "utf-8",
     threads: int | None = None,
-) -> list[Trial]:
+) -> Comparison:
     """Count once, then measure each smoother at each order.
 
     Without `heldout`, part of the text is set aside for it. Free parameters are always tuned on
@@ -73,7 +101,7 @@ def compare(
             warnings.filterwarnings("ignore", "perplexity is infinite")
             return evaluate(model, np.split(ids, cuts[1:]), lambda part: part, threads).perplexity
 
-    trials = []
+    trials = Comparison()
     with progress.task("Comparing", len(orders) * len(names)) as advance:
         for order in sorted(set(orders)):
             cut = counts if order == counts.order else counts.up_to(max(order, 1))

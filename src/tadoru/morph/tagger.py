@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from tadoru.morph.tokens import Token, expanded, join_surfaces
 from tadoru.morph.viterbi import best_steps, encode_sentences
 from tadoru.morph.word_classes import Draft, WordClasses
 from tadoru.morph.word_costs import Additions, add_words
+
+if TYPE_CHECKING:
+    from tadoru.morph.explanation import Explanation
 
 
 class Tagger:
@@ -128,6 +131,15 @@ class Tagger:
         numbers = (np.argsort(lattice.nodes["listed"]) if every else lattice.best_path())[1:-1]
         tokens = self.analyser.node_tokens(lattice, numbers)
         return list(zip(tokens, marginals.probability[numbers].tolist(), strict=True))
+
+    def explain(self, text: str, rivals: int | None = None) -> "Explanation":
+        """The best path and its nearest rivals, with their costs: a table and a picture.
+
+        By default there are as many `rivals` as the path has words, and at least four.
+        """
+        from tadoru.morph.explanation import explain
+
+        return explain(self, text, rivals)
 
     def add_word(
         self,

@@ -20,7 +20,7 @@ from tadoru.spell.candidates import (
     Index,
     build_index,
 )
-from tadoru.spell.channel import LONGEST_WORD, SCALE, make_channel
+from tadoru.spell.channel import LONGEST_WORD, NEVER, SCALE, make_channel, typing_cost
 from tadoru.spell.decoder import EDIT, Draft
 from tadoru.spell.proposals import (
     DOUBT,
@@ -87,6 +87,12 @@ class AlphabeticSpeller(Speller):
         out = Output(np.empty(MOST_EDITS * size, EDIT), np.empty(2 * MOST_EDITS * size, np.uint32))
         count = propose(tables, weights, tokens, (words, joined), log10, doubts, guesses, out)
         return Draft(tokens.ids, log10, out.edits[:count], out.new_ids), self._speak
+
+    def channel_odds(self, typed: str, meant: str) -> float:
+        if " " in typed + meant:
+            return self.weights.join if " " in typed else self.weights.split
+        codes = (self.alphabet.encode(word)[:LONGEST_WORD] for word in (typed, meant))
+        return -self.weights.channel * min(typing_cost(self.tables.channel, *codes), NEVER) / SCALE
 
     def _speak(self, typed: str, word: int, second: int) -> str:
         cuts = self._cuts

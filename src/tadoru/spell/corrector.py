@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from tadoru.spell.loading import open_speller, read_words
 from tadoru.spell.markup import hide_markup
 from tadoru.spell.pairs import Pairs, read_pairs
 from tadoru.spell.speller import Parts, Speak
+
+if TYPE_CHECKING:
+    from tadoru.spell.explanation import Explanation
 
 THRESHOLD = 0.4
 SUGGESTIONS = 5
@@ -98,6 +101,12 @@ class Corrector:
         rows = read_pairs(pairs, encoding)
         return compare(rows, self.fix_many((typed for typed, _ in rows), threads), lower)
 
+    def explain(self, text: str) -> "Explanation":
+        """The scores of each correction that was in contention: a table and a picture."""
+        from tadoru.spell.explanation import explain
+
+        return explain(self, self._speller, _require_text(text))
+
     def find(self, prose: str, checking: bool) -> list[Correction]:
         """The corrections of `check`, or of `fix`, in text whose markup is already hidden."""
         found: list[Correction] = []
@@ -107,7 +116,7 @@ class Corrector:
                 found += self._find_composed(piece, start, checking)
             else:
                 composed = unicodedata.normalize("NFC", piece)
-                found += _as_given(
+                found += as_given(
                     piece, composed, start, self._find_composed(composed, 0, checking)
                 )
         return found
@@ -210,7 +219,7 @@ def _has_curly_apostrophes(text: str, at: int) -> bool:
     return "’" in (before + "x").splitlines()[-1] + after.splitlines()[0]
 
 
-def _as_given(given: str, composed: str, offset: int, found: list[Correction]) -> list[Correction]:
+def as_given(given: str, composed: str, offset: int, found: list[Correction]) -> list[Correction]:
     """Move corrections of composed text onto the text as it was given, and write them its way."""
     if not found:
         return found

@@ -115,6 +115,10 @@ class KoreanSpeller(Speller):
         draft = Draft(typed, self.model.score_ids(typed).log10, edits, ids)
         return draft, lambda typed, word, second: words[word]
 
+    def channel_odds(self, typed: str, meant: str) -> float:
+        texts, _, costs, _ = self._shortlists([typed], self._syllable_log10(*_listed([typed])))
+        return -self.weights.channel * float(costs[np.array(texts) == meant].min())
+
     def _may_change(self, word: str) -> bool:
         listed = any(word[:end] in self._personal for end in range(2, len(word) + 1))
         return not listed and word not in self._personal and bool(_PRONOUNCEABLE.search(word))
@@ -134,7 +138,7 @@ class KoreanSpeller(Speller):
         options: dict[str, list[tuple[str, float]]] = {word: [] for word in words}
         weights = self.weights
         own = self._syllable_log10(*_listed(words))
-        texts, parents, costs, log10 = self._shortlists(words, -own - _EASY)
+        texts, parents, costs, log10 = self._shortlists(words, own)
         lattice = self._lattice_costs(words + texts)
         stray = np.array([bool(_STRAY.search(word)) for word in words])
         priors = (
@@ -152,10 +156,10 @@ class KoreanSpeller(Speller):
                 found.append((texts[k], priors[k]))
         return options
 
-    def _shortlists(self, words: list[str], budgets: np.ndarray) -> _Shortlists:
-        """The likeliest words one slip from each, by the model of syllables."""
+    def _shortlists(self, words: list[str], own: np.ndarray) -> _Shortlists:
+        """The likeliest words one slip from each, by the model of syllables that gave it `own`."""
         points, starts = _listed(words)
-        limits = (budgets * SCALE).clip(0, _DEAREST * SCALE).astype(np.int64)
+        limits = ((-own - _EASY) * SCALE).clip(0, _DEAREST * SCALE).astype(np.int64)
         out = hangul.Variants(
             np.empty((hangul.LONGEST + 2) * _VARIANTS, np.uint32),
             np.empty(_VARIANTS + 1, np.int64),

@@ -60,3 +60,7 @@ class Speller(ABC):
     @abstractmethod
     def draft(self, text: str) -> tuple[Draft, Speak]:
         """The edits worth weighing in composed text, each line of which stands alone."""
+
+    @abstractmethod
+    def channel_odds(self, typed: str, meant: str) -> float:
+        """The part of an edit's prior that is the slip itself: log10 P(typed | meant), weighted."""

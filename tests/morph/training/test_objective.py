@@ -76,7 +76,7 @@ def objective_of(monkeypatch, tmp_path):
         def fit(objective, *_):
             weights = np.random.default_rng(0).normal(0, 0.2, len(objective.features))
             found.extend((objective, weights.astype(np.float32)))
-            return found[1], 0
+            return found[1], train.History()
 
         monkeypatch.setattr(train, "fit", fit)
         morph.train(gold, tmp_path / "model", **options)

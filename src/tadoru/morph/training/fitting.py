@@ -27,6 +27,13 @@ class Iteration(NamedTuple):
     active_features: int
 
 
+class History(NamedTuple):
+    """An `Iteration`'s figures for every iteration, those before a checkpoint too."""
+
+    objective: tuple[float, ...] = ()
+    heldout_loss: tuple[float, ...] = ()
+
+
 class Schedule(NamedTuple):
     penalty: Penalty
     iterations: int
@@ -37,8 +44,8 @@ class Schedule(NamedTuple):
 
 def fit(
     objective: Objective, schedule: Schedule, tokens: int, held_tokens: int
-) -> tuple[np.ndarray, int]:
-    """The weights, which with held-out text are the best on it, and the number of iterations."""
+) -> tuple[np.ndarray, History]:
+    """The weights, which with held-out text are the best on it, and how they were reached."""
     # A feature's variance under the model grows more slowly than its count.
     curvature = 1 + 0.3 * (objective.right + 0.02 * objective.seen) ** 0.7
     optimiser = Optimiser(objective, schedule.penalty, curvature)
@@ -80,7 +87,7 @@ def fit(
                 schedule.on_iteration(Iteration(len(values), values[-1] / tokens, loss, active))
             advance(1)
     save()
-    return best, len(values)
+    return best, History(tuple(value / tokens for value in values), tuple(losses))
 
 
 def _finished(values: list[float], losses: list[float], schedule: Schedule) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from tadoru.core.errors import require, require_choice
 from tadoru.core.output import FilePath, check_output
+from tadoru.core.pictures.chart import Chart, Panel, Series
 from tadoru.core.text import Paths, check_inputs
 from tadoru.core.threads import thread_count
 from tadoru.morph import compiled
@@ -17,7 +18,7 @@ from tadoru.morph.source import check_output_folder
 from tadoru.morph.training import begin_inside, features, hmm
 from tadoru.morph.training.columns import hash_texts
 from tadoru.morph.training.features import Design
-from tadoru.morph.training.fitting import Iteration, Schedule, fit
+from tadoru.morph.training.fitting import History, Iteration, Schedule, fit
 from tadoru.morph.training.gold import Sentence, join_gold, read_gold
 from tadoru.morph.training.keys import Numbering
 from tadoru.morph.training.optimiser import Penalty
@@ -58,6 +59,18 @@ class Report(NamedTuple):
     active_features: int
     iterations: int
     seconds: float
+    history: History
+
+    def learning_curve(self) -> Chart:
+        """The objective and any held-out loss at each iteration."""
+        objective, loss = (list(enumerate(values, 1)) for values in self.history)
+        remark = f"last {objective[-1][1]:.4f}" if objective else "no iterations"
+        series = [Series("objective", objective, remark)]
+        if loss:
+            kept, least = min(loss, key=lambda point: point[1])
+            series.insert(0, Series("held-out loss", loss, f"best {least:.4f}, at {kept}"))
+        summary = f"{self.sentences:,} sentences, {self.tokens:,} words, {self.features:,} features"
+        return Chart("Learning curve", summary, "iteration", [Panel("Loss for each word", series)])
 
 
 def train(
@@ -116,7 +129,7 @@ def train(
     lattices = build_lattices(model, data, method == "memm", margin * (method != "memm"), threads)
     if method == "hmm":
         model, events = hmm.estimate(model, lattices)
-        report = summary(model, data, lattices, np.ones(events), 0)
+        report = summary(model, data, lattices, np.ones(events), History())
     else:
         model, report = learn(model, data, lattices, schedule, threads)
     del lattices
@@ -179,17 +192,17 @@ def learn(
     model: Model, corpus: Corpus, lattices: Lattices, schedule: Schedule, threads: int | None
 ) -> tuple[Model, Report]:
     objective = make_objective(model, lattices, threads)
-    weights, iterations = fit(
+    weights, history = fit(
         objective, schedule, corpus.tokens, len(corpus.gold.begin) - corpus.tokens
     )
-    report, known = summary(model, corpus, lattices, weights, iterations), objective.features
+    report, known = summary(model, corpus, lattices, weights, history), objective.features
     del objective
     lattices.chunks.clear()
     return with_weights(model, known, weights, threads), report
 
 
 def summary(
-    model: Model, corpus: Corpus, lattices: Lattices, weights: np.ndarray, iterations: int
+    model: Model, corpus: Corpus, lattices: Lattices, weights: np.ndarray, history: History
 ) -> Report:
     return Report(
         sentences=corpus.trained,
@@ -198,8 +211,9 @@ def summary(
         unreachable_tokens=sum(chunk.missed for chunk in lattices.chunks[: lattices.trained]),
         features=len(weights),
         active_features=int(np.count_nonzero(weights)),
-        iterations=iterations,
+        iterations=len(history.objective),
         seconds=0.0,
+        history=history,
     )
 
 

@@ -1,0 +1,50 @@
+"""What the commands that draw have in common."""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from tadoru.cli.options import print_json
+from tadoru.core.errors import require
+
+if TYPE_CHECKING:
+    from tadoru.core.pictures.picture import Picture
+
+Sentence = Annotated[str, Argument(metavar="TEXT", help="One sentence.")]
+Drawing = Annotated[
+    str | None,
+    Option("--output", "-o", metavar="FILE", help="Draw it in a .svg or .html file; - is SVG."),
+]
+
+_TOKEN = ("surface", "start", "end", "pos", "lemma", "reading", "features", "known")
+
+
+def check_drawing(output: str | None, as_json: bool, inputs: Iterable[str | None] = ()) -> None:
+    """Refuse a bad -o before the work starts."""
+    from tadoru.core.pictures.picture import check_picture_output
+
+    require(not (as_json and output == "-"), "--json and -o - both write to stdout; give one")
+    if output is not None:
+        check_picture_output(output, filter(None, inputs))
+
+
+def present(explanation: "Picture", output: str | None, as_json: bool) -> None:
+    """Draw it or print its JSON, as asked; and otherwise print its table."""
+    if output is not None:
+        explanation.save(output)
+    if as_json:
+        print_json(_plain(explanation))
+    elif output is None:
+        print(explanation)
+
+
+def _plain(value: Any) -> object:
+    """Records become JSON objects, where `json` would make arrays of them."""
+    if dataclasses.is_dataclass(value):
+        return {name: _plain(item) for name, item in vars(value).items()}
+    if hasattr(value, "_fields"):
+        names = _TOKEN if "entry" in value._fields else value._fields
+        return {name: _plain(getattr(value, name)) for name in names}
+    return list(map(_plain, value)) if isinstance(value, list) else value

@@ -1,0 +1,1 @@
+"""Pictures as self-contained SVG, and the same facts as text for a terminal."""
