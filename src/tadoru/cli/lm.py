@@ -1,6 +1,6 @@
 """`tadoru lm`."""
 
-from tadoru.cli import lm_build, lm_rerank, lm_use
+from tadoru.cli import lm_build, lm_filter, lm_rerank, lm_use
 from tadoru.cli.options import command_group
 
 app = command_group("Train and use language models.")
@@ -14,4 +14,5 @@ app.command()(lm_build.mix)
 app.command()(lm_build.count)
 app.command()(lm_build.compare)
 app.command()(lm_rerank.rerank)
+app.command("filter")(lm_filter.filter_documents)
 app.command()(lm_use.info)

@@ -10,6 +10,7 @@ from tadoru.lm.model import Completion, Model, TokenScore
 if TYPE_CHECKING:
     from tadoru.lm.comparison import compare
     from tadoru.lm.counting import count
+    from tadoru.lm.filtering.run import filter as filter
     from tadoru.lm.mixing import mix
     from tadoru.lm.reranking import rerank, tune_rerank
     from tadoru.lm.training import train
@@ -30,7 +31,7 @@ __all__ = [
 
 # Imported on first use, so that a program that only queries a model starts sooner.
 _BUILDERS = {"compare": "comparison", "count": "counting", "mix": "mixing", "train": "training"}
-_BUILDERS |= {"rerank": "reranking", "tune_rerank": "reranking"}
+_BUILDERS |= {"rerank": "reranking", "tune_rerank": "reranking", "filter": "filtering.run"}
 
 
 def __getattr__(name: str) -> Any:
@@ -40,4 +41,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "filter"]  # which `import *` must not put in the place of Python's own

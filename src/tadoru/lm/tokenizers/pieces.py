@@ -67,11 +67,10 @@ class _Simplified(dict[int, str]):
         return self[code]
 
 
+_PLAINER = "，, 、, 。. ´' ’' ∶: ：: ？? ！! （( ）) ；; –- ━- ►- ～~ \u3008< \u3009> 【[ 】] ％%"
 _SIMPLIFIED = _Simplified(
     {ord(mark): '"' for mark in "„“”«»「」《》"}
-    | dict(
-        zip(map(ord, "，、。´’∶：？！（）；–━►～〈〉【】％"), ",,.''::?!();---~<>[]%", strict=True)
-    )
+    | {ord(pair[0]): pair[1] for pair in _PLAINER.split()}
     | {ord("—"): " - ", ord("．"): ". ", ord("…"): "..."}
 )
 

@@ -1,0 +1,1 @@
+"""Score the documents of a corpus by perplexity, and keep some."""
