@@ -23,6 +23,7 @@ class Measures(NamedTuple):
 
 def measure(model: Predictor, lines: bytes, bounds: np.ndarray) -> Measures:
     """Document i is the UTF-8 lines from bounds[i] up to bounds[i + 1]."""
+    lines = lines.replace(b"\r\n", b"\n") if b"\r" in lines else lines
     tokens = model.tokenizer.split_block(Block(lines, "documents", 1))
     ids, line_ends = encode(model.vocabulary, tokens, keep_blank=False, markers=model.markers)
     starts = np.concatenate([[0], line_ends])[bounds]

@@ -195,6 +195,7 @@ def test_a_folder_gets_a_file_for_each_input(model, corpus, out, tmp_path, resum
         ({"format": "csv"}, "unknown format"),
         ({"output": "in.jsonl"}, "also an input"),
         ({"output": "model.tdr"}, "also an input"),
+        ({"output": "plain", "tokenizer": "ccnet:plain"}, "also an input"),
         ({"output": "-", "resume": True}, "give -o a file"),
         ({"paths": ["in.jsonl", "plain"]}, "looks like JSON Lines but"),
         ({"paths": ["in.jsonl", "./in.jsonl"], "output": "new/"}, "two inputs"),

@@ -1,5 +1,7 @@
 """`lm.filter`."""
 
+import os
+import re
 import warnings
 from concurrent.futures import Executor
 from typing import NamedTuple
@@ -74,10 +76,10 @@ def filter(
     folder = work_folder(output) if sharded else None
     is_json = format == "jsonl" or field is not None or (format is None and are_json(inputs))
     layout = Layout(text_field if is_json else None, key, annotate)
-    if isinstance(model, Model):
-        outputs = targets(output, inputs, [model.origin.file.path] if model.origin else [])
-    else:
-        outputs = targets(output, inputs, [locate(model)])
+    model_file = model.origin and model.origin.file.path if isinstance(model, Model) else model
+    tokenizer_file = tokenizer and re.sub(r"^\w{2,}:", "", os.fspath(tokenizer))
+    spared = [locate(path) for path in (model_file, tokenizer_file) if path]
+    outputs = targets(output, inputs, spared)
     with connected(scheduler, executor) as workers:
         if not isinstance(model, Model):
             model = load(model, tokenizer=tokenizer, lazy=lazy, threads=threads)

@@ -39,7 +39,7 @@ _FOLDER = ".tadoru-shards"
 class Job(NamedTuple):
     """What every task of a run needs."""
 
-    model: bytes  # pickled here, so that a worker's failure to open it is the task's own error
+    model: Model | bytes  # pickled for workers, so that failing to open it is the task's own error
     layout: Layout
     threads: int | None
     strict: bool  # whether to stop at a bad record
@@ -60,7 +60,7 @@ class Step(NamedTuple):
 def work_folder(output: FilePath) -> Path:
     on_disk = os.fspath(output) != "-" and (is_folder(output) or not _is_special(output))
     require(on_disk, "a run that can resume keeps its shards beside its output; give -o a file")
-    target = os.path.abspath(output)
+    target = os.path.realpath(output)
     return Path(target, _FOLDER) if is_folder(output) else Path(target + _FOLDER)
 
 
@@ -84,7 +84,7 @@ def filter_shards(
     make_folder(folder)
     model, identity = _on_file(sieve.model, folder)
     threads = sieve.threads or (1 if executor else None)
-    job = Job(pickle.dumps(model), sieve.layout, threads, report is refuse)
+    job = Job(pickle.dumps(model) if executor else model, sieve.layout, threads, report is refuse)
 
     def named(suffix: str, *depends_on: object) -> Path:
         basis = ascii((__version__, identity, sieve.layout, depends_on))
@@ -163,7 +163,8 @@ def _take_step(job: Job, step: Step) -> dict[str, int]:
 
 
 def _work(job: Job, step: Step) -> Tally:
-    sieve = Sieve(pickle.loads(job.model), job.layout, job.threads)
+    model = job.model if isinstance(job.model, Model) else pickle.loads(job.model)
+    sieve = Sieve(model, job.layout, job.threads)
     blocks = step.shard.blocks(BLOCK_SIZE)
     with replacing_text(step.result) as out, replacing(step.beside(".bad")) as bad:
 
