@@ -19,14 +19,7 @@ OWN_PARSER: dict[str, Any] = {
 _TRUTH = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(
     ["0", "false", "no", "off"], False
 )
-_TUNING = [
-    "-S --memory",
-    "-T --temp_prefix",
-    "--vocab_estimate",
-    "--minimum_block",
-    "--sort_block",
-    "--block_count",
-]
+_TUNING = ["--vocab_estimate", "--minimum_block", "--sort_block", "--block_count"]
 _EVERYTHING = ["word", "sentence", "summary"]
 _LEVELS = {"2": _EVERYTHING, "1": _EVERYTHING[1:], "0": _EVERYTHING[2:]} | {
     x: [x] for x in _EVERYTHING
@@ -49,10 +42,12 @@ def lmplz(context: Context) -> None:
     add("--vocab_pad", type=int, default=0, help="smooth as if there were this many words")
     add("--discount_fallback", type=float, nargs="*", default=[], help="[default: 0.5 1 1.5]")
     add("--skip_symbols", action="store_true", help="read <s>, </s> and <unk> as white space")
+    add("-S", "--memory", default="", help="such as 2G or 50%% [default: most that is free]")
+    add("-T", "--temp_prefix", default="", help="where to put what does not fit in memory")
     add("--threads", type=int, help="[default: all cores]")
     add("--quiet", action="store_true", help="no progress or notices")
-    for names in _TUNING:
-        add(*names.split(), metavar="X", help="has no effect")
+    for name in _TUNING:
+        add(name, metavar="X", help="has no effect")
     for name in "--verbose_header", "--renumber":
         add(name, action="store_true", help="has no effect")
     add("--intermediate", help=argparse.SUPPRESS)

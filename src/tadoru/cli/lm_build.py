@@ -23,6 +23,7 @@ from tadoru.cli.options import (
     Files,
     Json,
     Quiet,
+    Scheduler,
     Threads,
     parse_list,
     print_fields,
@@ -80,18 +81,25 @@ def train(
     max_vocab: MaxVocab = None,
     encoding: Encoding = "utf-8",
     threads: Threads = None,
+    memory: Annotated[
+        str | None,
+        Option(metavar="SIZE", help="Stay within this, such as 2G. [default: most that is free]"),
+    ] = None,
+    scratch: Annotated[
+        str | None,
+        Option(metavar="DIR", help="For what does not fit. [default: TMPDIR, or beside the model]"),
+    ] = None,
+    scheduler: Scheduler = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Train a model on text with one sentence on each line."""
     from tadoru import lm
-    from tadoru.lm.model import check_model_output
     from tadoru.lm.neural.options import CELLS
 
     files = files or ["-"]
     checkpoint = Path(f"{output}.checkpoint") if kind in CELLS else None
     _check_json(output, json)
-    check_model_output(output, [*files, *filter(None, [vocab, heldout, classes])], kind == "ngram")
     model = lm.train(
         None if counts else files,
         counts=files if counts else None,
@@ -118,8 +126,11 @@ def train(
         max_vocab=max_vocab,
         encoding=encoding,
         threads=threads,
+        output=output,
+        memory=memory,
+        scratch=scratch,
+        scheduler=scheduler,
     )
-    model.save(output, threads)
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
     if json:

@@ -4,7 +4,7 @@ import contextlib
 import json
 import mmap
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +35,22 @@ class Contents(NamedTuple):
     arrays: Mapping[str, np.ndarray]
 
 
+class Streamed(NamedTuple):
+    """Stands for an array that is too large to hold: `produce(write)` writes it piece by piece."""
+
+    dtype: np.dtype
+    size: int
+    produce: Callable[[Callable[[np.ndarray], object]], None]
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (self.size,)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+
 def nested(
     settings: dict[str, Any], arrays: Mapping[str, np.ndarray], inner: Mapping[str, Contents]
 ) -> Contents:
@@ -51,21 +67,38 @@ def unnested(contents: Contents, name: str) -> Contents:
 
 
 def write_model(path: FilePath, contents: Contents) -> None:
-    pieces = _layout(contents)
-    checksum = xxh3_64(pieces[0][_SEALED_FROM:].data)
-    for piece in pieces[1:]:
-        checksum.update(piece.data)
-    pieces[0][_SEALED_FROM - 16 : _SEALED_FROM] = list(checksum.hexdigest().encode())
-    total = sum(map(len, pieces))
-    with replacing(path) as file, progress.task(f"Saving {path}", total) as advance:
-        for piece in pieces:
-            for start, stop in spans(len(piece), _PIECE):
-                advance(file.write(piece[start:stop].data))
+    """A file with a `Streamed` array must be one that can seek."""
+    header, *arrays = _layout(contents)
+    checksum = xxh3_64(header[_SEALED_FROM:].data)
+
+    def through(sink: Callable[[memoryview], object]) -> None:
+        def take(array: np.ndarray) -> None:
+            data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+            for start, stop in spans(len(data), _PIECE):
+                sink(data[start:stop].data)
+
+        for array in arrays:
+            array.produce(take) if isinstance(array, Streamed) else take(array)
+
+    def write(data: memoryview) -> None:
+        checksum.update(data)
+        advance(file.write(data))
+
+    with replacing(path) as file, progress.task(f"Saving {path}", file_size(contents)) as advance:
+        if seekable := file.seekable():
+            file.write(header.data)
+        through(write if seekable else checksum.update)
+        header[_SEALED_FROM - 16 : _SEALED_FROM] = list(checksum.hexdigest().encode())
+        if seekable:
+            file.seek(0)
+        file.write(header.data)
+        if not seekable:
+            through(file.write)
 
 
 def file_size(contents: Contents) -> int:
     """The size in bytes of the file that `write_model` would write."""
-    return sum(map(len, _layout(contents)))
+    return sum(piece.nbytes for piece in _layout(contents))
 
 
 def is_model_file(path: FilePath) -> bool:
@@ -86,6 +119,16 @@ def first_bytes(path: FilePath) -> bytes:
 def mapped(path: FilePath) -> mmap.mmap:
     with open(path, "rb") as file:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def release(array: np.ndarray) -> None:
+    """If an array is mapped from a model file, let the pages that were read leave this process."""
+    owner: Any = array
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    mapping = getattr(owner, "obj", None)
+    if isinstance(mapping, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        mapping.madvise(mmap.MADV_DONTNEED)
 
 
 def read_model(path: FilePath, lazy: bool = False) -> Contents:
@@ -135,8 +178,8 @@ def _array(data: np.ndarray, dtype: str, shape: list[int], data_offsets: list[in
     return data[begin:end].view(_DTYPES[dtype]).reshape(shape)
 
 
-def _layout(contents: Contents) -> list[np.ndarray]:
-    """The file as byte arrays, header first, with the checksum left blank."""
+def _layout(contents: Contents) -> list[Any]:
+    """The file as arrays, header first, with the checksum left blank."""
     settings = json.dumps(contents.settings, sort_keys=True)
     metadata = {"format": "tadoru", "checksum": "0" * 16, "version": str(FORMAT_VERSION)}
     header: dict[str, Any] = {"__metadata__": metadata | {"settings": settings}}
@@ -148,7 +191,7 @@ def _layout(contents: Contents) -> list[np.ndarray]:
             span = [offset, offset := offset + value.nbytes]
             dtype = _DTYPE_NAMES[value.dtype]
             header[key] = {"dtype": dtype, "shape": value.shape, "data_offsets": span}
-            pieces.append(np.ascontiguousarray(value).reshape(-1).view(np.uint8))
+            pieces.append(value)
     text = json.dumps(header, separators=(",", ":")).encode()
     text += b" " * (-(8 + len(text)) % _ALIGNMENT)
     return [np.frombuffer(bytearray(len(text).to_bytes(8, "little") + text), np.uint8), *pieces]

@@ -63,8 +63,7 @@ class Material(NamedTuple):
         from tadoru.lm.ngram.summing import add_up
 
         require(self.source[:2] == (None, None), "give either text or counts, not both")
-        one = isinstance(self.counts, Counts | str | os.PathLike)
-        given: list[Counts | FilePath] = [self.counts] if one else list(self.counts)  # type: ignore[arg-type, list-item]
+        given = as_counts(self.counts)
         require(given, "the list of counts is empty; name at least one file")
         parts = [
             c
@@ -73,6 +72,10 @@ class Material(NamedTuple):
             for c in given
         ]
         return add_up(parts, order, self.tokenizer, self.rule, self.threads)
+
+
+def as_counts(counts: SavedCounts | None) -> list[Counts | FilePath]:
+    return [counts] if isinstance(counts, Counts | str | os.PathLike) else list(counts or [])
 
 
 def vocabulary_rule(

@@ -1,14 +1,24 @@
 """From text or counts to a model."""
 
+import os
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
 
 from tadoru.core.errors import require, require_choice
 from tadoru.core.output import FilePath
-from tadoru.core.text import Paths, check_inputs
-from tadoru.lm.counting import DEFAULT_ORDER, Material, SavedCounts, check_order, vocabulary_rule
-from tadoru.lm.model import Model
+from tadoru.core.store import DiskStore
+from tadoru.core.text import Paths, as_paths, check_inputs
+from tadoru.lm.counting import (
+    DEFAULT_ORDER,
+    Material,
+    SavedCounts,
+    as_counts,
+    check_order,
+    vocabulary_rule,
+)
+from tadoru.lm.model import Model, check_model_output
 from tadoru.lm.neural.options import CELLS, Options
-from tadoru.lm.ngram.counts import count_corpus
+from tadoru.lm.ngram.budget import Budget, count_within, delivered, tokens_in_memory
 from tadoru.lm.ngram.recipe import Recipe
 from tadoru.lm.ngram.smoothing.tuning import Settings, split_off
 from tadoru.lm.source import Source
@@ -44,11 +54,17 @@ def train(
     max_vocab: int | None = None,
     encoding: str = "utf-8",
     threads: int | None = None,
+    output: FilePath | None = None,
+    memory: int | str | None = None,
+    scratch: FilePath | None = None,
+    scheduler: str | None = None,
+    executor: Executor | None = None,
 ) -> Model:
     """Train on text files with one sentence on each line, on `sentences`, or on `counts`.
 
     The order is 5 for text, and otherwise the highest that the counts have. The options are those
-    of `tadoru lm train`.
+    of `tadoru lm train`; `executor` takes any standard executor in place of a `scheduler`.
+    The model is saved to `output`, if given. One that does not fit in `memory` is mapped from disk.
     """
     require_choice("kind", kind, KINDS)
     require(classes is None or kind == "class", "--classes is for --kind class")
@@ -61,6 +77,12 @@ def train(
             f"--kind {kind} learns from whole sentences of text; leave out --counts, --no-markers "
             "and the smoothing options",
         )
+    budget = Budget(memory, scratch, scheduler, executor)
+    require(
+        budget == Budget() or (kind == "ngram" and counts is None),
+        "--memory, --scratch and --scheduler are for n-gram models of text; leave them out with "
+        + ("--counts, which are added up in memory" if kind == "ngram" else f"--kind {kind}"),
+    )
     check_order(order, 0)
     if order == 0 or smoothing == "uniform":
         order, smoothing = 1, "uniform"
@@ -69,20 +91,34 @@ def train(
     cutoffs = None if cutoffs is None else list(cutoffs)
     recipe = Recipe(smoothing, Settings(k, discount, weights), cutoffs, markers, tuning_text)
     recipe.check()
+    paths = None if paths is None else as_paths(paths)
+    counts = None if counts is None else as_counts(counts)
+    if output is not None:
+        named = [*(paths or []), *(counts or []), *(tuning_text.files() if tuning_text else [])]
+        files = [path for path in [*named, vocab, classes] if isinstance(path, str | os.PathLike)]
+        check_model_output(output, files, kind == "ngram")
     rule = vocabulary_rule(vocab, min_count, max_vocab, encoding, tokenizer)
     material = Material(Source(paths, sentences, encoding), counts, tokenizer, rule, threads)
     if kind in CELLS:
         from tadoru.lm.neural.training import train_neural
 
-        return train_neural(material, kind, order, tuning_text, neural)
-    if kind == "class":
+        model: Model = train_neural(material, kind, order, tuning_text, neural)
+    elif kind == "class":
         from tadoru.lm.classes.training import train_classes
 
-        return train_classes(material, classes, order or DEFAULT_ORDER, recipe)
-    if counts is not None:
-        return recipe.apply(material.summed_counts(order), None)
-    corpus = material.corpus()
+        model = train_classes(material, classes, order or DEFAULT_ORDER, recipe)
+    elif counts is not None:
+        model = recipe.apply(material.summed_counts(order), None)
+    else:
+        with budget.store(threads, output) as store:
+            model = _from_text(material, order or DEFAULT_ORDER, recipe, store)
+            return delivered(model, output, store.threads)
+    return delivered(model, output, threads)
+
+
+def _from_text(material: Material, order: int, recipe: Recipe, store: DiskStore) -> Model:
+    corpus = material.read(store, tokens_in_memory(store, order, recipe.drops_rows))
     split = split_off(corpus.ids)[0]
-    counted = count_corpus(corpus, order or DEFAULT_ORDER, threads)
+    counts = count_within(corpus, order, store, recipe.drops_rows)
     del corpus
-    return recipe.apply(counted, split)
+    return recipe.apply(counts, split)

@@ -8,6 +8,7 @@ from tadoru.core import progress
 from tadoru.core.kernel import kernel
 from tadoru.core.lexicon import Lexicon, write_words
 from tadoru.core.machine import u
+from tadoru.core.modelfile import release
 from tadoru.core.numerals import MAX_WIDTH, write_decimal
 from tadoru.core.output import FilePath, replacing_text
 from tadoru.core.threads import pipe, spans
@@ -34,6 +35,7 @@ def write_arpa(
         else:
             backoffs = np.zeros(len(grams) * (level + 1 < len(sizes)), np.float32)
         out = np.empty(vocabulary.room_for(grams) + 2 * MAX_WIDTH * len(grams), np.uint8)
+        release(trie.cells)  # the model may be larger than memory
         advance(len(grams))
         return out[: _format(vocabulary.lexicon, grams, log10, backoffs, out)].data
 

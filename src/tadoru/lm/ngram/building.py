@@ -36,7 +36,13 @@ def trie_of_text(
     over_spans(mark_ends, len(ids), threads)
     trie, counts = _build(ids, [(0, len(ids), 1)], order, words, True, threads)
     ids &= WORD_BITS
-    return trie, [counts[start : start + size] for _, _, start, size in trie.levels]
+    write_hints(trie, threads)
+    return trie, counts
+
+
+def count_sequences(tokens: np.ndarray, order: int, words: int) -> tuple[Trie, list[np.ndarray]]:
+    """The prefixes of sequences that start every `order` tokens, counted. There are no hints."""
+    return _build(tokens, [(0, len(tokens), order)], order, words, True, 1)
 
 
 class GramLists:
@@ -77,6 +83,7 @@ class GramLists:
         for grams in self.grams:
             grams[:, -1] |= LAST
         trie, _ = _build(self._tokens, self._runs, len(self.grams), words, False, threads)
+        write_hints(trie, threads)
         rows = parallel_map(lambda grams: grams[:, 0].copy(), self.grams, threads)
         del self._tokens, self.grams
         return trie, rows
@@ -98,7 +105,7 @@ def _build(
     words: int,
     counting: bool,
     threads: int | None,
-) -> tuple[Trie, np.ndarray]:
+) -> tuple[Trie, list[np.ndarray]]:
     """Sequences start at each position in range(*run), for each run."""
     result, piles = sort_sequences(tokens, _positions(runs), order, words, threads)
     ends = np.cumsum([pile.sizes for pile in piles], axis=0)
@@ -112,8 +119,7 @@ def _build(
 
     with progress.task("Collecting n-grams", len(result.starts)) as advance:
         parallel_map(write, range(len(piles)), threads)
-    write_hints(trie, threads)
-    return trie, counts
+    return trie, [counts[start : start + size] for _, _, start, size in trie.levels]
 
 
 def _positions(runs: list[tuple[int, int, int]]) -> np.ndarray:

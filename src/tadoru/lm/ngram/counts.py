@@ -1,19 +1,26 @@
 """How often each n-gram occurs: the step before any smoothing."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from tadoru.core.arrays import group_sums, spread
+from tadoru.core.arrays import group_sums, histogram
+from tadoru.core.columns import Column, discard
 from tadoru.core.errors import require
 from tadoru.core.lexicon import NOTHING
 from tadoru.core.output import FilePath
+from tadoru.core.store import TASK_ITEMS, Store
+from tadoru.core.threads import parallel_map, spans
 from tadoru.core.vocabulary import BOS, EOS, Vocabulary
 from tadoru.lm.corpus import Corpus
 from tadoru.lm.ngram.building import trie_of_text
-from tadoru.lm.ngram.editing import select_rows
-from tadoru.lm.ngram.trie import Trie, grams_of, locate, suffix_rows
+from tadoru.lm.ngram.links import Links
+from tadoru.lm.ngram.selecting import choose_rows, select_rows
+from tadoru.lm.ngram.stored import StoredTrie, parts_of
+from tadoru.lm.ngram.trie import Trie, find_rows, grams_of, locate, suffix_rows
 from tadoru.lm.tokenizers.base import Tokenizer
 
 
@@ -24,7 +31,7 @@ class Counts:
     vocabulary: Vocabulary
     tokenizer: Tokenizer
     trie: Trie  # its probability and backoff cells are left for a smoother to fill
-    raw: list[np.ndarray]  # for each level, the count of each row
+    raw: list[Column]  # for each level, the count of each row
     threads: int | None = None
     cut_off: bool = False  # whether rare n-grams have been left out
     _suffixes: dict[int, np.ndarray] = field(default_factory=dict)
@@ -32,6 +39,10 @@ class Counts:
     @property
     def order(self) -> int:
         return self.trie.order
+
+    @property
+    def store(self) -> Store:
+        return Store(self.threads)
 
     @property
     def markers(self) -> bool:
@@ -87,6 +98,30 @@ class Counts:
             self._suffixes[level] = suffix_rows(self.trie, level, below, self.threads)
         return self._suffixes.get(level, np.empty(0, np.uint32))
 
+    def links(self, level: int) -> Links:
+        parts = parts_of(self.trie, level, self.store)
+        return Links(parts, self.suffixes(level), self.trie.sizes[level - 1])
+
+    def each_level(self, work: Callable[[int], Any]) -> list[Any]:
+        """[work(level) for each level], for work that follows the links."""
+        self.suffixes(self.order - 1)
+        return parallel_map(work, range(self.order)[::-1], self.threads)[::-1]
+
+    def find(self, level: int, contexts: np.ndarray, words: np.ndarray) -> np.ndarray:
+        """As `find_rows`."""
+        return find_rows(self.trie, level, contexts, words)
+
+    def tally(self, counts: Column, size: int) -> tuple[np.ndarray, int]:
+        """How many of some counts are 0, 1, ... and size - 1 or more; and their sum."""
+        times, work = np.zeros(size), functools.partial(_tally, counts, size)
+
+        def add(result: tuple[np.ndarray, int]) -> int:
+            times[:] += result[0]
+            return result[1]
+
+        store = Store(1) if isinstance(counts, np.ndarray) else self.store
+        return times, sum(store.map(work, spans(len(counts), TASK_ITEMS), take=add))
+
     def sentence_initial(self, level: int) -> slice:
         """The rows of `level` that start with <s>."""
         start, stop = BOS, BOS + 1
@@ -96,16 +131,16 @@ class Counts:
 
     def unlisted(self, level: int, start: int, stop: int) -> np.ndarray:
         """How often each context, from row `start` to `stop`, had a successor that was cut off."""
-        if not self.cut_off:
-            return np.zeros(stop - start, np.int64)
         listed = group_sums(self.raw[level], self.trie.bounds(level - 1)[start : stop + 1])
         return (self.raw[level - 1][start:stop] - listed).astype(np.int64)
 
-    def selected(self, keep: list[np.ndarray]) -> "Counts":
+    def selected(self, keep: list[Column]) -> "Counts":
         """A copy with the rows where keep[level] is true, up to order len(keep), and every word."""
-        raw = [self.raw[0] * keep[0], *(self.raw[k][keep[k]] for k in range(1, len(keep)))]
-        trie = select_rows(self.trie, [np.ones_like(keep[0]), *keep[1:]], self.threads)
-        return replace(self, trie=trie, raw=raw, _suffixes={})
+        trie, raw = select_rows(self.trie, [np.ones_like(keep[0]), *keep[1:]], self.store, self.raw)
+        if isinstance(self.trie, StoredTrie):
+            self.trie.discard()
+            discard(*self.raw, *keep)
+        return replace(self, trie=trie, raw=[raw[0] * keep[0], *raw[1:]], _suffixes={})
 
     def up_to(self, order: int) -> "Counts":
         """A copy with a trie of its own, for a smoother to fill."""
@@ -115,12 +150,13 @@ class Counts:
         return copy
 
     def without_markers(self) -> "Counts":
-        keep = [~np.isin(self.trie.words(0), [BOS, EOS])]
-        for level in range(1, self.order):
-            keep.append(
-                spread(keep[-1], self.trie.bounds(level - 1)) & (self.trie.words(level) != EOS)
-            )
-        return self.selected(keep)
+        words = ~np.isin(np.arange(len(self.vocabulary)), [BOS, EOS])
+        return self.selected(choose_rows(self.trie, self.store, words))
+
+
+def _tally(counts: Column, size: int, span: tuple[int, int]) -> tuple[np.ndarray, int]:
+    values = counts[slice(*span)]
+    return histogram(values, size), int(values.sum())
 
 
 def count_corpus(corpus: Corpus, order: int, threads: int | None) -> Counts:

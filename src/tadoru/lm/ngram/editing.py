@@ -1,41 +1,16 @@
-"""Derive one table from another: drop rows, and make the backoff weights fit again."""
+"""Derive one table from another: read its probabilities, and make the backoff weights fit."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from tadoru.core.arrays import group_sums
-from tadoru.core.threads import parallel_map
 from tadoru.core.vocabulary import BOS
 from tadoru.lm.logarithms import from_log10, to_log10
-from tadoru.lm.ngram.trie import Trie, empty_trie, suffix_rows, write_hints
+from tadoru.lm.ngram.trie import Trie, suffix_rows
 
 MAX_WEIGHT = 200  # a larger backoff weight would magnify float32 rounding beyond 1e-4
 TINY = 1e-12
-
-
-def select_rows(trie: Trie, keep: list[np.ndarray], threads: int | None) -> Trie:
-    """A new trie of len(keep) levels, with the rows where keep[level] is true.
-
-    The prefix and the suffix of each row that is kept must be kept too. Words that stay are
-    numbered again, in the same order.
-    """
-    ids = None if keep[0].all() else np.cumsum(keep[0], dtype=np.uint32) - keep[0]
-    kept = empty_trie([int(np.count_nonzero(mask)) for mask in keep])
-
-    def copy(level: int) -> None:
-        words = trie.words(level)[keep[level]]
-        kept.words(level)[:] = words if ids is None else ids[words]
-        kept.log10(level)[:] = trie.log10(level)[keep[level]]
-        if level + 1 < kept.order:
-            kept.backoffs(level)[:] = trie.backoffs(level)[keep[level]]
-            before = np.zeros(len(keep[level + 1]) + 1, np.uint32)
-            np.cumsum(keep[level + 1], out=before[1:])
-            kept.bounds(level)[:-1] = before[trie.bounds(level)[:-1][keep[level]]]
-
-    parallel_map(copy, range(kept.order)[::-1], threads)
-    write_hints(kept, threads)
-    return kept
 
 
 def levels_with_suffixes(trie: Trie, threads: int | None) -> Iterator[tuple[int, np.ndarray]]:

@@ -170,8 +170,11 @@ class NgramModel(Model):
         }
 
     def parts(self) -> Contents:
-        arrays = self.trie._asdict()
-        del arrays["levels"]
+        if isinstance(self.trie, tuple):
+            arrays = self.trie._asdict()
+            del arrays["levels"]
+        else:  # still in the scratch files of its training
+            arrays = self.trie.arrays()
         return Contents({**self.facts._asdict(), "sizes": self.trie.sizes}, arrays)
 
     @classmethod

@@ -11,6 +11,7 @@ import numpy as np
 
 from tadoru.core.arrays import group_sums, scatter_sums, spread
 from tadoru.core.errors import require
+from tadoru.core.store import Store
 from tadoru.core.threads import over_spans
 from tadoru.core.vocabulary import BOS
 from tadoru.lm.logarithms import to_log10
@@ -20,8 +21,8 @@ from tadoru.lm.ngram.editing import (
     levels_with_suffixes,
     probabilities,
     renormalise,
-    select_rows,
 )
+from tadoru.lm.ngram.selecting import select_rows
 from tadoru.lm.ngram.trie import CONTEXTS, Trie
 from tadoru.lm.ngram.usage import Level, usage
 
@@ -44,7 +45,7 @@ def prune(
     keep = [loss > np.float32(limit) for loss in losses]
     del losses
     order = len(_without_empty([int(np.count_nonzero(mask)) for mask in keep]))
-    pruned = select_rows(trie, keep[:order], threads)
+    pruned = select_rows(trie, keep[:order], Store(threads))[0]
     _refit(pruned, _hand_down(levels, keep), threads)
     return pruned
 

@@ -41,6 +41,10 @@ class Recipe(NamedTuple):
             "--cutoffs must start at 0 and never fall, as in 0,0,1; --min-count drops rare words",
         )
 
+    @property
+    def drops_rows(self) -> bool:
+        return not self.markers or self.smoothing == "katz" or any(self.cutoffs or ())
+
     def apply(
         self,
         counts: Counts,

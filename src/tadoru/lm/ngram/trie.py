@@ -193,6 +193,20 @@ def write_hints(trie: Trie, threads: int | None) -> None:
         over_spans(write, trie.sizes[level - 1], threads, CONTEXTS)
 
 
+def excerpt(vocabulary: int, bounds: np.ndarray, words: np.ndarray) -> Trie:
+    """A run of contexts as level 1 and their successors as level 2, just to find those rows in.
+
+    Hints do not depend on where a context's rows start, so hints[1:-1] are the whole trie's.
+    """
+    start = 4 * len(bounds)
+    levels = [[0, 0, 0, vocabulary], [0, 4, 0, len(bounds) - 1], [start, 1, 1, len(words)]]
+    cells = np.zeros(start + len(words) + 1 + _SCAN, np.uint32)
+    cells[FIRST_CHILD:start:4], cells[start : start + len(words)] = bounds, words
+    trie = Trie(cells, np.zeros(len(words) + 2, np.int16), np.array(levels, np.int64))
+    _write_hints(trie, 2, 0, len(bounds) - 1)
+    return trie
+
+
 @inline
 def _bisect(trie: Trie, level: int, word: int, first: int, last: int) -> int:
     while first < last:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tadoru.core.columns import Spliced
 from tadoru.lm.ngram.counts import Counts
 from tadoru.lm.ngram.smoothing.estimate import Plan, Rule
 from tadoru.lm.ngram.smoothing.tuning import Settings
@@ -10,10 +11,7 @@ from tadoru.lm.ngram.smoothing.tuning import Settings
 def add_k(counts: Counts, settings: Settings) -> Plan:
     k = _tune(counts, settings) if settings.k is None else settings.k
     # Lower orders stay uniform, except where a sentence's start leaves no more context.
-    used = [np.zeros(len(raw), raw.dtype) for raw in counts.raw[:-1]]
-    for level, shorter in enumerate(used):
-        initial = counts.sentence_initial(level)
-        shorter[initial] = counts.raw[level][initial]
+    used = [Spliced(raw, counts.sentence_initial(k)) for k, raw in enumerate(counts.raw[:-1])]
     rule = Rule(per_context=float(k * counts.outcomes))
     return Plan([*used, counts.raw[-1]], [rule] * counts.order, {"k": k})
 

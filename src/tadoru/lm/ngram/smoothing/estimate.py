@@ -15,16 +15,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tadoru.core import progress
-from tadoru.core.arrays import spread
+from tadoru.core.columns import Column, discard
 from tadoru.core.kernel import inline, kernel
 from tadoru.core.machine import bit_length, select, u
-from tadoru.core.threads import over_spans
 from tadoru.core.vocabulary import BOS, EOS
 from tadoru.lm.logarithms import to_log10
 from tadoru.lm.ngram.counts import Counts
-from tadoru.lm.ngram.editing import MAX_WEIGHT, select_rows
-from tadoru.lm.ngram.trie import CONTEXTS, Trie
+from tadoru.lm.ngram.editing import MAX_WEIGHT
+from tadoru.lm.ngram.links import Fetch
+from tadoru.lm.ngram.selecting import choose_rows, select_rows
+from tadoru.lm.ngram.stored import Part, StoredTrie
+from tadoru.lm.ngram.trie import Trie
 
 
 class Rule(NamedTuple):
@@ -39,10 +40,10 @@ class Rule(NamedTuple):
 class Plan(NamedTuple):
     """What a smoother returns."""
 
-    counts: list[np.ndarray]
+    counts: list[Column]
     rules: list[Rule]
     parameters: Mapping[str, Any] = {}  # for `lm info`
-    finish: Callable[[Trie], None] | None = None
+    penalty: float | None = None  # in place of backoff weights: a log10 for each missing order
     cutoffs: Sequence[int] = (0,)  # by level; the last serves for all higher ones
     base: np.ndarray | None = None  # the distribution below the unigrams, if not the uniform one
     words: np.ndarray | None = None  # which words stay, if not all: n-grams with others are dropped
@@ -57,61 +58,98 @@ class Contexts(NamedTuple):
     lower: np.ndarray  # for each row, the word's probability in the shorter context
 
 
+class _Level(NamedTuple):
+    """The columns that smoothing one level reads and writes."""
+
+    rule: Rule
+    bounds: Column
+    counts: Column
+    keep: Column | None
+    unlisted: Callable[[int, int], np.ndarray] | None
+    penalise: Callable[[np.ndarray, int], np.ndarray] | None
+    log10: Column
+    backoffs: Column
+    probabilities: Column | None  # for the next level
+
+    def fill(self, task: tuple[Part, Fetch]) -> None:
+        part, fetch_lower = task
+        (start, stop), rows = (part.contexts.start, part.contexts.stop), part.rows
+        seen = self.counts[rows].astype(np.int64)
+        if self.keep is not None:
+            seen[~self.keep[rows]] *= -1
+        unlisted = self.unlisted(start, stop) if self.unlisted else np.zeros(stop - start, np.int64)
+        contexts = Contexts(part.bounds(self.bounds), unlisted, seen, fetch_lower())
+        probabilities, weights = _smooth(self.rule, contexts)
+        if self.probabilities is not None:
+            self.probabilities[rows] = probabilities
+        log10 = to_log10(probabilities)
+        self.log10[rows] = self.penalise(log10, rows.start) if self.penalise else log10
+        self.backoffs[start:stop] = 0 if self.penalise else to_log10(weights)
+
+
 def estimate(counts: Counts, plan: Plan) -> Trie:
     """Fill in the log10 probabilities and backoff weights of `counts.trie`.
 
     An n-gram seen at most cutoffs[level] times is dropped, and its count goes to backing off.
     """
-    trie = counts.trie
-    keep = _kept_rows(counts, plan)
-    lower = _unigrams(counts, plan)
-    trie.log10(0)[:] = to_log10(lower)
-    trie.log10(0)[BOS] = 0
+    trie, store, keep = counts.trie, counts.store, []
+    if plan.words is not None or any(plan.cutoffs):
+        keep = choose_rows(trie, store, plan.words, counts.raw, plan.cutoffs)
+    unigrams = _unigrams(counts, plan)
+    log10, penalise = to_log10(unigrams), _penalty(counts, plan, 0)
+    log10[BOS] = 0
+    trie.log10(0)[:] = penalise(log10, 0) if penalise else log10
+    lower = store.kept(unigrams)
+    for level in range(1, trie.order):
+        links, is_top = counts.links(level), level + 1 == trie.order
+        if not is_top:
+            counts.links(level + 1)  # made from this level's, which are soon discarded
+        tasks = list(zip(links.parts, links.gather(lower), strict=True))
+        discard(lower)
+        lower = None if is_top else store.column(trie.sizes[level], np.float32)
+        columns = _Level(
+            plan.rules[level],
+            trie.bounds(level - 1),
+            plan.counts[level],
+            keep[level] if keep else None,
+            functools.partial(counts.unlisted, level) if counts.cut_off else None,
+            _penalty(counts, plan, level),
+            trie.log10(level),
+            trie.backoffs(level - 1),
+            lower,
+        )
+        store.map(columns.fill, tasks, f"Smoothing {level + 1}-grams")
+        del tasks
+        links.discard()
+        discard(plan.counts[level], counts.raw[level])
+    if not keep:
+        return trie
+    kept = select_rows(trie, keep, store)[0]
+    if isinstance(trie, StoredTrie):
+        trie.discard()
+        discard(*keep)
+    return kept
 
-    def fill(level: int, lower: np.ndarray, own: np.ndarray, start: int, stop: int) -> None:
-        bounds = trie.bounds(level - 1)[start : stop + 1]
-        rows = slice(bounds[0], bounds[-1])
-        seen = plan.counts[level][rows].astype(np.int64)
-        if keep:
-            seen[~keep[level][rows]] *= -1
-        shorter = lower.take(counts.suffixes(level)[rows], mode="clip")
-        unlisted = counts.unlisted(level, start, stop)
-        contexts = Contexts(bounds - bounds[0], unlisted, seen, shorter)
-        probabilities, weights = _smooth(plan.rules[level], contexts)
-        if len(own):
-            own[rows] = probabilities
-        trie.log10(level)[rows] = to_log10(probabilities)
-        trie.backoffs(level - 1)[start:stop] = to_log10(weights)
-        advance(len(probabilities))
 
-    with progress.task("Smoothing", sum(trie.sizes[1:])) as advance:
-        for level in range(1, trie.order):
-            counts.suffixes(level)
-            own = np.empty(trie.sizes[level] * (level + 1 < trie.order), np.float32)
-            work = functools.partial(fill, level, lower, own)
-            over_spans(work, trie.sizes[level - 1], counts.threads, CONTEXTS // 4)
-            lower = own
-    if plan.finish:
-        plan.finish(trie)
-    return select_rows(trie, keep, counts.threads) if keep else trie
+def _penalty(
+    counts: Counts, plan: Plan, level: int
+) -> Callable[[np.ndarray, int], np.ndarray] | None:
+    """With the penalties in the rows, they also apply after contexts that have no row."""
+    if plan.penalty is None:
+        return None
+    amount = (counts.order - 1 - level) * plan.penalty
+    return functools.partial(_penalised, amount, counts.sentence_initial(level))
 
 
-def _kept_rows(counts: Counts, plan: Plan) -> list[np.ndarray]:
-    """For each level, which rows stay; or nothing, if all do."""
-    if plan.words is None and not any(plan.cutoffs):
-        return []
-    keep = [np.ones(len(counts.vocabulary), bool) if plan.words is None else plan.words]
-    for level in range(1, counts.order):
-        keep.append(counts.raw[level] > plan.cutoffs[min(level, len(plan.cutoffs) - 1)])
-        if plan.words is not None:
-            keep[-1] &= spread(keep[-2], counts.trie.bounds(level - 1))
-            keep[-1] &= plan.words[counts.trie.words(level)]
-    return keep
+def _penalised(amount: float, initial: slice, log10: np.ndarray, first_row: int) -> np.ndarray:
+    rows = np.arange(first_row, first_row + len(log10))
+    whole = (initial.start <= rows) & (rows < initial.stop)  # these have all the context there is
+    return np.where(whole, log10, log10 + amount)
 
 
 def _unigrams(counts: Counts, plan: Plan) -> np.ndarray:
     base = np.full(len(counts.vocabulary), 1 / counts.outcomes) if plan.base is None else plan.base
-    base, seen = base.astype(np.float32), plan.counts[0].astype(np.int64)
+    base, seen = base.astype(np.float32), plan.counts[0][:].astype(np.int64)
     if plan.words is not None:
         seen[~plan.words] *= -1
     never = [BOS] if counts.markers else [BOS, EOS]

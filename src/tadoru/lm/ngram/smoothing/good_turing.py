@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from tadoru.core.arrays import histogram
-from tadoru.core.threads import parallel_map
 from tadoru.core.vocabulary import BOS
 from tadoru.lm.ngram.counts import Counts
 from tadoru.lm.ngram.smoothing.estimate import Plan, Rule
@@ -29,11 +27,7 @@ def katz(counts: Counts, settings: Settings) -> Plan:
 def _counts_of_counts(counts: Counts) -> list[tuple[np.ndarray, int]]:
     """For each level, n[c] and the sum of all its counts."""
     levels = [np.delete(counts.raw[0], BOS), *counts.raw[1:]]
-    return parallel_map(
-        lambda raw: (histogram(raw, _LARGEST + 1).astype(float), int(raw.sum())),
-        levels,
-        counts.threads,
-    )
+    return counts.each_level(lambda level: counts.tally(levels[level], _LARGEST + 1))
 
 
 def _simple_rule(n: np.ndarray, total: int) -> Rule | None:

@@ -4,17 +4,17 @@ import math
 
 import numpy as np
 
+from tadoru.core.columns import Computed
 from tadoru.core.vocabulary import BOS, EOS
 from tadoru.lm.ngram.counts import Counts
 from tadoru.lm.ngram.smoothing.estimate import Plan, Rule
 from tadoru.lm.ngram.smoothing.tuning import Settings
-from tadoru.lm.ngram.trie import Trie
 
 PENALTY = 0.4  # stupid backoff's, for each order that fails to match
 
 
 def uniform(counts: Counts, settings: Settings) -> Plan:
-    return Plan([np.zeros_like(raw) for raw in counts.raw], [Rule()] * counts.order)
+    return Plan([Computed(np.zeros_like, raw) for raw in counts.raw], [Rule()] * counts.order)
 
 
 def mle(counts: Counts, settings: Settings) -> Plan:
@@ -29,16 +29,7 @@ def witten_bell(counts: Counts, settings: Settings) -> Plan:
 
 def stupid_backoff(counts: Counts, settings: Settings) -> Plan:
     """c / N at the longest n-gram that was seen, times PENALTY for each order above it."""
-
-    def finish(trie: Trie) -> None:
-        # With the penalties in the rows, they also apply after contexts that have no row.
-        for level in range(trie.order - 1):
-            initial = counts.sentence_initial(level)  # these have all the context there is
-            whole = trie.log10(level)[initial].copy()
-            trie.log10(level)[:] += (trie.order - 1 - level) * math.log10(PENALTY)
-            trie.log10(level)[initial] = whole
-            trie.backoffs(level)[:] = 0
-
     unigrams = np.maximum(counts.raw[0], 1)  # so that an unseen word has a score
     unigrams[[BOS, EOS]] = counts.raw[0][[BOS, EOS]]
-    return mle(counts, settings)._replace(counts=[unigrams, *counts.raw[1:]], finish=finish)
+    used = [unigrams, *counts.raw[1:]]
+    return mle(counts, settings)._replace(counts=used, penalty=math.log10(PENALTY))

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tadoru.core.columns import Column
 from tadoru.core.errors import require
 from tadoru.core.lexicon import NOTHING
 from tadoru.core.vocabulary import BOS, EOS
 from tadoru.lm.ngram.counts import Counts
-from tadoru.lm.ngram.trie import find_rows, grams_of
+from tadoru.lm.ngram.trie import grams_of
 from tadoru.lm.sentences import predicted
 
 SAMPLE = 200_000  # tokens: ample for a few dozen parameters
@@ -51,7 +52,7 @@ class Settings(NamedTuple):
         for level in range(counts.order):
             if level:
                 contexts = np.where(predicted(ids), np.roll(rows, 1), NOTHING)
-                rows = find_rows(counts.trie, level, contexts, np.where(ids == NOTHING, 0, ids))
+                rows = counts.find(level, contexts, np.where(ids == NOTHING, 0, ids))
             evidence = _look_up(counts, level, rows[tokens], contexts[tokens])
             if self.held_out is None:
                 evidence = _leave_one_out(evidence)
@@ -61,7 +62,7 @@ class Settings(NamedTuple):
         return levels
 
 
-def split_off(ids: np.ndarray) -> tuple[np.ndarray, list[slice]]:
+def split_off(ids: Column) -> tuple[np.ndarray, list[slice]]:
     """About a tenth of a corpus, at most SAMPLE tokens, and where it came from.
 
     Long stretches, because a sentence's neighbours predict it better than new text could.

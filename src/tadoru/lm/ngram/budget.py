@@ -1,0 +1,119 @@
+"""Train within a memory budget: in memory if the text is sure to fit, and otherwise on disk."""
+
+import contextlib
+import functools
+import os
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from typing import NamedTuple
+
+from tadoru.core.cluster import connected
+from tadoru.core.columns import DiskColumn
+from tadoru.core.errors import TadoruWarning, require
+from tadoru.core.memory import available_memory
+from tadoru.core.modelfile import read_model
+from tadoru.core.output import FilePath
+from tadoru.core.scratch import scratch_folder
+from tadoru.core.sizes import parse_size
+from tadoru.core.store import DiskStore
+from tadoru.lm.corpus import Corpus
+from tadoru.lm.loading import load
+from tadoru.lm.model import Model
+from tadoru.lm.ngram.counts import Counts, count_corpus
+from tadoru.lm.ngram.model import NgramModel
+from tadoru.lm.ngram.stored import StoredTrie
+
+WORKER_MEMORY = 10**9  # for each task on an executor, unless a budget is given
+LEAST_BUDGET = 10**6  # anything less is a size without its unit
+
+_SHARE_OF_AVAILABLE = 0.8
+_TOKEN_BYTES = 32  # in memory, for each token and order, if no n-gram comes twice
+_WORD_BYTES, _WORD_BYTES_A_TASK = 110, 60
+_TINY = 1000  # tokens: so few may leave nothing to set aside for tuning
+
+
+class Budget(NamedTuple):
+    memory: int | str | None = None
+    scratch: FilePath | None = None
+    scheduler: str | None = None
+    executor: Executor | None = None
+
+    @property
+    def shared(self) -> bool:
+        return self.scheduler is not None or self.executor is not None
+
+    @contextlib.contextmanager
+    def store(self, threads: int | None, output: FilePath | None) -> Iterator[DiskStore]:
+        """Its folder is made if it is needed, and removed when the block ends."""
+        if self.memory is not None:
+            memory = parse_size(self.memory)
+            problem = f"--memory {self.memory} is under a megabyte; give a size like 400M or 2G"
+            require(memory >= LEAST_BUDGET, problem)
+        else:
+            memory = WORKER_MEMORY if self.shared else int(_SHARE_OF_AVAILABLE * available_memory())
+        if self.scratch is not None:
+            problem = f"--scratch {self.scratch} is not a folder; make it, or name another"
+            require(os.path.isdir(self.scratch), problem)
+        with contextlib.ExitStack() as stack:
+            executor = stack.enter_context(connected(self.scheduler, self.executor))
+            parent = self._scratch_parent(output)
+            folder = functools.cache(lambda: stack.enter_context(scratch_folder(parent)))
+            yield DiskStore(folder, memory, threads, executor)
+
+    def _scratch_parent(self, output: FilePath | None) -> FilePath | None:
+        """The system's folder is often small or in memory, and never shared between machines."""
+        if self.scratch is not None:
+            return self.scratch
+        if output is None or not _is_file(output) or ("TMPDIR" in os.environ and not self.shared):
+            return None
+        return os.path.dirname(os.path.realpath(output))
+
+
+def tokens_in_memory(store: DiskStore, order: int, drops_rows: bool) -> int:
+    """The longest text that is sure to fit. Dropping rows takes a second trie."""
+    return 0 if store.executor else max(store.free, 0) // (_TOKEN_BYTES * order * (1 + drops_rows))
+
+
+def count_within(corpus: Corpus, order: int, store: DiskStore, drops_rows: bool) -> Counts:
+    """This uses the corpus up."""
+    words = len(corpus.vocabulary)
+    store.reserve(_WORD_BYTES * words, _WORD_BYTES_A_TASK * words)
+    if store.memory < store.least_memory:
+        warnings.warn(
+            f"{store.memory / 1e6:.0f}M of memory is too little for Python, Numba and {words:,} "
+            f"words; using about {store.least_memory / 1e6:.0f}M",
+            TadoruWarning,
+            stacklevel=2,
+        )
+    if len(corpus.ids) <= max(tokens_in_memory(store, order, drops_rows), _TINY):
+        return count_corpus(corpus._replace(ids=corpus.ids[:]), order, store.threads)
+    from tadoru.lm.ngram.stored_counts import count_stored
+
+    ids = corpus.ids if isinstance(corpus.ids, DiskColumn) else store.kept(corpus.ids)
+    return count_stored(corpus._replace(ids=ids), order, store)
+
+
+def delivered(model: Model, output: FilePath | None, threads: int | None) -> Model:
+    """A model that outlives its scratch folder; saved, if there is a path."""
+    if isinstance(model, NgramModel) and isinstance(model.trie, StoredTrie):
+        if output is not None and str(output).lower().endswith(".tdr") and _is_file(output):
+            model.save(output)
+            return load(output, lazy=True)
+        model = queryable(model)
+    if output is not None:
+        model.save(output, threads)
+    return model
+
+
+def queryable(model: NgramModel) -> NgramModel:
+    """The same model, mapped from a scratch file if it was in columns on disk."""
+    if not isinstance(model.trie, StoredTrie):
+        return model
+    path = model.trie.store.folder() / "model.tdr"
+    model.save(path)  # the map keeps its contents when it is removed
+    return model.from_parts(model.vocabulary, model.tokenizer, read_model(path, lazy=True))
+
+
+def _is_file(output: FilePath) -> bool:
+    return os.fspath(output) != "-" and (os.path.isfile(output) or not os.path.exists(output))
