@@ -1,5 +1,6 @@
 """Long arrays that are read and written a slice at a time, wherever they are kept."""
 
+import bisect
 import contextlib
 import os
 import shutil
@@ -10,6 +11,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tadoru.core.errors import TadoruError
+from tadoru.core.kernel import frozen, kernel
+from tadoru.core.machine import load64, store64, u
 from tadoru.core.scratch import writing_scratch
 
 # A NumPy array, or one of the classes here: anything that has a length and can be sliced.
@@ -21,10 +24,17 @@ class Stretches(NamedTuple):
     sizes: np.ndarray
 
 
-class _Listing(NamedTuple):
-    starts: np.ndarray
-    stops: np.ndarray
-    names: list[str]
+class _Piece(NamedTuple):
+    """One file of a column. Whole numbers are kept in the fewest bytes that hold the largest."""
+
+    start: int
+    stop: int
+    width: int  # the bytes for each item
+    base: int = 0  # to add to each
+
+    @property
+    def name(self) -> str:
+        return "-".join(map(str, self))
 
 
 class DiskColumn:
@@ -37,7 +47,7 @@ class DiskColumn:
 
     def __init__(self, folder: str, size: int, dtype: DTypeLike) -> None:
         self.folder, self.size, self.dtype = folder, size, np.dtype(dtype)
-        self._listing = _Listing(np.empty(0, np.int64), np.empty(0, np.int64), [])
+        self._pieces: list[_Piece] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
         return DiskColumn, (self.folder, self.size, self.dtype.str)
@@ -49,15 +59,26 @@ class DiskColumn:
         start, stop, _ = where.indices(self.size)
         if start >= stop:
             return
-        values = np.broadcast_to(np.asarray(values, self.dtype), stop - start)
-        # Most counts are small, so whole numbers are kept in the fewest bytes that hold them.
-        stored = np.min_scalar_type(values.max()) if self.dtype.kind == "u" else self.dtype
+        values = np.ascontiguousarray(np.broadcast_to(np.asarray(values, self.dtype), stop - start))
+        width, data = self.dtype.itemsize, values.view(np.uint8)
+        if self.dtype == np.uint32 and (largest := int(values.max())) < 1 << 24:
+            width = max(largest.bit_length() + 7, 8) // 8
+            data = np.empty(len(values) * width + 8, np.uint8)
+            _pack(frozen(values), width, data)
         temporary = os.path.join(self.folder, f".{os.urandom(8).hex()}")
         self._check_visible()
         with writing_scratch(self._parent):
             with open(temporary, "wb") as file:
-                file.write(np.ascontiguousarray(values, stored).data)
-            os.replace(temporary, os.path.join(self.folder, f"{start}-{stop}-{stored.name}"))
+                file.write(data[: len(values) * width].data)
+            os.replace(temporary, self._path(_Piece(start, stop, width)))
+
+    def adopt(self, other: "DiskColumn", where: slice, at: int, plus: int = 0) -> None:
+        """Move a slice that was assigned to `other` to position `at`, adding to each item."""
+        if where.start < where.stop:
+            old = other._piece(where.start)
+            new = _Piece(at, at + old.stop - old.start, old.width, old.base + plus)
+            with writing_scratch(self._parent):
+                os.replace(other._path(old), self._path(new))
 
     def __getitem__(self, where: slice | np.ndarray) -> np.ndarray:
         """A slice, or the items at some positions."""
@@ -69,67 +90,69 @@ class DiskColumn:
     def read(self, stretches: Stretches) -> np.ndarray:
         """Several slices, end to end."""
         out, done = np.empty(int(stretches.sizes.sum()), self.dtype), 0
-        for at, size in zip(stretches.starts.tolist(), stretches.sizes.tolist(), strict=True):
-            end = done + size
-            while done < end:
-                path, start, stop, stored = self._piece(at)
-                target = out[done : min(end, done + stop - at)]
-                buffer = target if stored == self.dtype else np.empty(len(target), stored)
-                with self._reading(), open(path, "rb") as file:
-                    file.seek((at - start) * stored.itemsize)
-                    if file.readinto(buffer.data) != buffer.nbytes:
-                        raise OSError("a file is cut short")
-                if buffer is not target:
-                    target[:] = buffer
-                at, done = at + len(target), done + len(target)
+        with self._reading():
+            for at, size in zip(stretches.starts.tolist(), stretches.sizes.tolist(), strict=True):
+                while size:
+                    piece = self._piece(at)
+                    taken = min(size, piece.stop - at)
+                    self._read_into(out[done : done + taken], piece, at)
+                    at, done, size = at + taken, done + taken, size - taken
         return out
 
+    def _read_into(self, target: np.ndarray, piece: _Piece, at: int) -> None:
+        size, packed = len(target) * piece.width, piece.base or piece.width < self.dtype.itemsize
+        data = np.empty(size + 8, np.uint8) if packed else target.view(np.uint8)
+        with open(self._path(piece), "rb") as file:
+            file.seek((at - piece.start) * piece.width)
+            if file.readinto(data[:size].data) != size:
+                raise OSError("a file is cut short")
+        if packed:
+            _unpack(data, piece.width, piece.base, target)
+
     def searchsorted(self, values: np.ndarray) -> np.ndarray:
-        """As NumPy's, for a column in ascending order."""
-        places = np.zeros(len(values), np.int64)
-        for _, piece in self._mapped(np.arange(0)):
-            inside = np.flatnonzero(values <= piece[-1])
-            below = np.full(len(values), len(piece))
-            below[inside] = piece.searchsorted(values[inside].astype(piece.dtype))
-            places += below
-        return places
+        """As NumPy's, for a few values. Both they and the column must ascend."""
+        places: list[int] = []
+        at = 0
+        while at < self.size and len(places) < len(values):
+            piece = self._piece(at)
+            item, at = self._mapped(piece), piece.stop
+            last, inside = item(at - 1), range(piece.start, at)
+            while len(places) < len(values) and (value := values[len(places)]) <= last:
+                places.append(piece.start + bisect.bisect_left(inside, value, key=item))
+        return np.array(places + [self.size] * (len(values) - len(places)), np.int64)
 
     def _take(self, places: np.ndarray) -> np.ndarray:
         out, order = np.empty(len(places), self.dtype), np.argsort(places)
-        ascending = places[order]
-        for start, piece in self._mapped(ascending) if len(places) else []:
-            here = slice(*ascending.searchsorted([start, start + len(piece)]))
-            out[order[here]] = piece[ascending[here] - start]
+        ascending, done = places[order], 0
+        while done < len(places):
+            piece = self._piece(int(ascending[done]))
+            here = slice(done, done := int(ascending.searchsorted(piece.stop)))
+            out[order[here]] = self._mapped(piece)(ascending[here])
         return out
 
-    def _mapped(self, places: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-        """Each piece that holds one of some ascending places; given none, every piece."""
-        at = int(places[0]) if len(places) else 0
-        while at < self.size:
-            path, start, at, stored = self._piece(at)
-            with self._reading():
-                piece = np.memmap(path, stored, "r", shape=at - start)
-            yield start, piece
-            if len(places):
-                later = places[places.searchsorted(at) :]
-                at = int(later[0]) if len(later) else self.size
+    def _mapped(self, piece: _Piece) -> Callable[[Any], Any]:
+        """What gives the items at any places within a piece of whole numbers."""
+        with self._reading():
+            shape = piece.stop - piece.start, piece.width
+            data = np.asarray(np.memmap(self._path(piece), np.uint8, "r", shape=shape))
+        worth = 256 ** np.arange(piece.width)
+        return lambda places: data[places - piece.start] @ worth + piece.base
 
-    def _piece(self, at: int) -> tuple[str, int, int, np.dtype]:
-        """The file that holds item `at`, its range, and the type of its items."""
+    def _piece(self, at: int) -> _Piece:
+        """The one that holds item `at`."""
         for _ in range(2):
-            starts, stops, names = self._listing
-            i = int(starts.searchsorted(at, "right")) - 1
-            if i >= 0 and at < stops[i]:
-                path, stored = os.path.join(self.folder, names[i]), names[i].rpartition("-")[2]
-                return path, int(starts[i]), int(stops[i]), np.dtype(stored)
+            before = bisect.bisect_left(self._pieces, (at + 1,))
+            if before and at < (piece := self._pieces[before - 1]).stop:
+                return piece
             self._check_visible()
             with self._reading():
                 names = [name for name in os.listdir(self.folder) if name[0] != "."]
-            names.sort(key=lambda name: int(name.partition("-")[0]))
-            ranges = np.array([name.split("-")[:2] for name in names], np.int64).reshape(-1, 2)
-            self._listing = _Listing(ranges[:, 0].copy(), ranges[:, 1].copy(), names)
+            self._pieces = sorted(_Piece(*map(int, name.split("-"))) for name in names)
         with self._reading():
             raise OSError("a file is missing")
+
+    def _path(self, piece: _Piece) -> str:
+        return os.path.join(self.folder, piece.name)
 
     @property
     def _parent(self) -> str:
@@ -153,6 +176,19 @@ class DiskColumn:
                 "--scratch must name a folder that all the workers share, and that nothing else "
                 "cleans"
             ) from error
+
+
+@kernel
+def _pack(values: np.ndarray, width: int, data: np.ndarray) -> None:
+    for i in range(len(values)):
+        store64(data, i * width, u(values[u(i)]))
+
+
+@kernel
+def _unpack(data: np.ndarray, width: int, base: int, values: np.ndarray) -> None:
+    mask = u((1 << 8 * width) - 1)
+    for i in range(len(values)):
+        values[u(i)] = (load64(data, i * width) & mask) + u(base)
 
 
 class Spool:

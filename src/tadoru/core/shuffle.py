@@ -19,14 +19,16 @@ class Inbox(NamedTuple):
     groups: Stretches  # of the senders' column
     span: slice  # where the same items lie in a column that is in the receivers' order
 
-    def batches(self, column: DiskColumn, size: int) -> Iterator[tuple[slice, np.ndarray]]:
-        """Its items, some senders at a time, with their part of `span`."""
-        at, ends = self.span.start, np.cumsum(self.groups.sizes)
-        cuts = np.flatnonzero(np.diff(ends // size)) + 1
+    def items(self, column: DiskColumn, width: int) -> np.ndarray:
+        """All of them, where each takes `width` places of the column."""
+        return column.read(Stretches(*(width * a.astype(np.int64) for a in self.groups)))
+
+    def batches(self, size: int) -> Iterator["Inbox"]:
+        """The same, in runs of senders that have about `size` items."""
+        cuts = np.flatnonzero(np.diff(np.cumsum(self.groups.sizes) // size)) + 1
+        at = self.span.start
         for starts, sizes in zip(*(np.split(a, cuts) for a in self.groups), strict=True):
-            items = column.read(Stretches(starts, sizes))
-            yield slice(at, at + len(items)), items
-            at += len(items)
+            yield Inbox(Stretches(starts, sizes), slice(at, at := at + int(sizes.sum())))
 
 
 class Shuffle:

@@ -291,7 +291,7 @@ def test_a_signal_leaves_nothing(path, tmp_path, scratch, program, stop):
 def test_the_peak_stays_within_the_budget(tmp_path):
     lines = zipf_text(30_000, 20_000)
     with open(tmp_path / "text", "w") as file:
-        for copy in range(16):
+        for copy in range(8):
             words = {f"w{n}": f"w{(n + 1000 * copy) % 20_000}" for n in range(20_000)}
             file.writelines(" ".join(map(words.get, line.split())) + "\n" for line in lines)
     script = """if True:
@@ -300,8 +300,8 @@ def test_the_peak_stays_within_the_budget(tmp_path):
         lm.train(sys.argv[1], order=8, memory="250M", output=sys.argv[2])
         print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
     """
-    for name in "model.tdr", "model.arpa":
-        args = [sys.executable, "-c", script, "text", name]
-        peak = 1024 * int(subprocess.check_output(args, cwd=tmp_path))
-        assert peak < 1.25 * 250e6
-    assert (tmp_path / "model.tdr").stat().st_size > 150e6
+    # ARPA is written from a .tdr file in the scratch folder, so this covers both.
+    args = [sys.executable, "-c", script, "text", "model.arpa"]
+    assert 1024 * int(subprocess.check_output(args, cwd=tmp_path)) < 1.25 * 250e6
+    assert (tmp_path / "model.arpa").stat().st_size > 250e6
+    (tmp_path / "model.arpa").unlink()

@@ -29,11 +29,7 @@ def trie_of_text(
     ids: np.ndarray, order: int, words: int, threads: int | None
 ) -> tuple[Trie, list[np.ndarray]]:
     """Every n-gram within the sentences of `ids`, and how often each row's occurs."""
-
-    def mark_ends(start: int, stop: int) -> None:
-        np.putmask(ids[start:stop], ids[start:stop] == EOS, EOS | LAST)
-
-    over_spans(mark_ends, len(ids), threads)
+    _mark_ends(ids, threads)
     trie, counts = _build(ids, [(0, len(ids), 1)], order, words, True, threads)
     ids &= WORD_BITS
     write_hints(trie, threads)
@@ -42,7 +38,15 @@ def trie_of_text(
 
 def count_sequences(tokens: np.ndarray, order: int, words: int) -> tuple[Trie, list[np.ndarray]]:
     """The prefixes of sequences that start every `order` tokens, counted. There are no hints."""
+    _mark_ends(tokens, 1)
     return _build(tokens, [(0, len(tokens), order)], order, words, True, 1)
+
+
+def _mark_ends(ids: np.ndarray, threads: int | None) -> None:
+    def mark(start: int, stop: int) -> None:
+        np.putmask(ids[start:stop], ids[start:stop] == EOS, EOS | LAST)
+
+    over_spans(mark, len(ids), threads)
 
 
 class GramLists:

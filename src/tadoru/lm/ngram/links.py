@@ -13,7 +13,6 @@ import numpy as np
 from tadoru.core.arrays import histogram, scatter_sums, spread
 from tadoru.core.columns import Column, Computed, DiskColumn, Stretches, discard
 from tadoru.core.shuffle import Inbox, Shuffle, group, grouped
-from tadoru.core.threads import spans
 from tadoru.lm.ngram.stored import ROW_BYTES, Index, Part, StoredTrie, parts_of
 
 Fetch = Callable[[], np.ndarray]
@@ -56,11 +55,11 @@ class RoutedLinks:
         self._routes = store.column(self._size, np.uint32)  # the target that each row asks
         self._found = store.column(self._size, np.uint32)  # in the targets' order: their own rows
         self._answers: Column = None
-        asked = store.column(self._size, np.uint64)
-        cuts = np.array([target.contexts.start for target in self._targets[1:]], np.uint32)
-        ask = functools.partial(_ask, trie.index(level), contexts, cuts, self._routes, asked)
+        asked = store.column(2 * self._size, np.uint32)
+        firsts = np.array([target.contexts.start for target in self._targets], np.uint32)
+        ask = functools.partial(_ask, trie.index(level), contexts, firsts, self._routes, asked)
         activity = f"Linking {level + 1}-grams"
-        self._shuffle = Shuffle(store.map(ask, self.parts, activity), len(cuts) + 1)
+        self._shuffle = Shuffle(store.map(ask, self.parts, activity), len(firsts))
         discard(contexts if shorter else None)
         find = functools.partial(_find, trie.index(level - 1), asked, self._found, batch)
         store.map(find, self._inboxes(), activity)
@@ -89,7 +88,7 @@ class RoutedLinks:
         discard(self._routes, self._found, self._answers)
 
     def _inboxes(self) -> list[tuple[Part, Inbox]]:
-        return list(zip(self._targets, self._shuffle.inboxes(), strict=False))
+        return list(zip(self._targets, self._shuffle.inboxes(), strict=True))
 
     def _fetches(self, replies: DiskColumn) -> list[Fetch]:
         return [
@@ -109,17 +108,20 @@ class RoutedLinks:
 def _ask(
     index: Index,
     suffixes: Column,
-    cuts: np.ndarray,
+    firsts: np.ndarray,
     routes: DiskColumn,
     asked: DiskColumn,
     part: Part,
 ) -> np.ndarray:
     bounds, contexts = part.bounds(index.bounds), suffixes[part.contexts]
-    questions = np.empty((bounds[-1], 2), np.uint32)
-    questions[:, 0], questions[:, 1] = spread(contexts, bounds), index.words[part.rows]
-    routes[part.rows] = own = cuts.searchsorted(questions[:, 0], "right").astype(np.uint32)
-    places, sizes = group(own, len(cuts) + 1)
-    asked[part.rows] = grouped(questions.reshape(-1).view(np.uint64), places)
+    targets = firsts[1:].searchsorted(contexts, "right").astype(np.uint32)
+    routes[part.rows] = own = spread(targets, bounds)
+    places, sizes = group(own, len(firsts))
+    questions = np.empty((len(own), 2), np.uint32)
+    questions[:, 0] = spread(contexts - firsts.take(targets), bounds)
+    questions[:, 1] = index.words[part.rows]
+    in_order = grouped(questions.reshape(-1).view(np.uint64), places)
+    asked[2 * part.rows.start : 2 * part.rows.stop] = in_order.view(np.uint32)
     return sizes
 
 
@@ -127,15 +129,15 @@ def _find(
     index: Index, asked: DiskColumn, found: DiskColumn, batch: int, task: tuple[Part, Inbox]
 ) -> None:
     find = index.finder(task[0])
-    for span, questions in task[1].batches(asked, batch):
-        found[span] = find(*questions.view(np.uint32).reshape(-1, 2).T)
+    for inbox in task[1].batches(batch):
+        found[inbox.span] = find(*inbox.items(asked, 2).reshape(-1, 2).T)
 
 
 def _answer(
     values: Column, found: DiskColumn, answers: DiskColumn, batch: int, task: tuple[Part, Inbox]
 ) -> None:
     own = values[task[0].rows]
-    for span in _pieces(task[1].span, batch):
+    for _, span in task[1].batches(batch):
         answers[span] = own.take(found[span], mode="clip")
 
 
@@ -163,14 +165,10 @@ def _add_up(
 ) -> None:
     (_, rows), inbox = task
     totals = np.zeros(rows.stop - rows.start, np.uint32)
-    if sent is None:
-        for span in _pieces(inbox.span, batch):
-            totals += histogram(found[span], len(totals))
-    else:
-        for span, values in inbox.batches(sent, batch):
-            totals += scatter_sums(found[span], values, len(totals)).astype(np.uint32)
+    for some in inbox.batches(batch):
+        if sent is None:
+            totals += histogram(found[some.span], len(totals))
+        else:
+            values = some.items(sent, 1)
+            totals += scatter_sums(found[some.span], values, len(totals)).astype(np.uint32)
     sums[rows] = totals
-
-
-def _pieces(span: slice, size: int) -> list[slice]:
-    return [slice(span.start + a, span.start + b) for a, b in spans(span.stop - span.start, size)]

@@ -63,7 +63,7 @@ class _Level(NamedTuple):
     of_contexts: Any = None
     of_rows: Any = None
 
-    def count(self, part: Part) -> tuple[int, int]:
+    def tally(self, part: Part) -> tuple[int, int]:
         masks = self.keep_contexts[part.contexts], self.keep_rows[part.rows]
         return int(np.count_nonzero(masks[0])), int(np.count_nonzero(masks[1]))
 
@@ -94,7 +94,7 @@ def select_rows(
     masks, sizes, tasks = [store.kept(keep[0]), *keep[1:]], [int(keep[0].sum())], []
     for level in range(1, len(keep)):
         parts = parts_of(trie, level, store)
-        kept = store.map(_Level(masks[level - 1], masks[level]).count, parts)
+        kept = store.map(_Level(masks[level - 1], masks[level]).tally, parts)
         edges = np.cumsum([(0, 0), *kept], axis=0).tolist()
         new = [Part(*map(slice, edges[i], edges[i + 1])) for i in range(len(parts))]
         tasks.append(list(zip(parts, new, strict=True)))

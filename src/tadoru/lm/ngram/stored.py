@@ -54,9 +54,8 @@ class Index(NamedTuple):
         return excerpt(self.vocabulary, part.bounds(self.bounds), self.words[part.rows])
 
     def finder(self, part: Part) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
-        """As `find_rows` for contexts within the part, but with rows counted from its first."""
-        trie, first = self.of(part), np.uint32(part.contexts.start)
-        return lambda contexts, words: find_rows(trie, 2, contexts - first, words)
+        """As `find_rows`, with contexts and rows counted from the part's first."""
+        return functools.partial(find_rows, self.of(part), 2)
 
 
 class StoredTrie:

@@ -28,7 +28,6 @@ from tadoru.lm.corpus import Corpus
 from tadoru.lm.ngram.building import count_sequences
 from tadoru.lm.ngram.counts import Counts
 from tadoru.lm.ngram.links import RoutedLinks
-from tadoru.lm.ngram.sorting import LAST
 from tadoru.lm.ngram.stored import Index, Part, StoredTrie, parts_of
 
 _DRAWS = 256  # for each range; their sizes then vary by about 6%
@@ -69,7 +68,7 @@ class StoredCounts(Counts):
 
 def _find(index: Index, task: tuple[Part, np.ndarray, np.ndarray]) -> np.ndarray:
     part, contexts, words = task
-    rows = index.finder(part)(contexts, words)
+    rows = index.finder(part)(contexts - np.uint32(part.contexts.start), words)
     return np.where(rows == NOTHING, rows, rows + np.uint32(part.rows.start))
 
 
@@ -85,7 +84,9 @@ class _Range(NamedTuple):
     counts: np.ndarray  # for each word from the first
     successors: np.ndarray  # likewise
     sizes: list[int]  # for each level; 0 for the unigrams
-    carried: list[int]  # for each level, what to add to the count of the row before the range
+    # A row's count is not known until later ranges have added to it, if it is the last of a level.
+    carried: list[int]  # for each level, what to add to the row before the range
+    last_counts: list[int]
 
 
 def count_stored(corpus: Corpus, order: int, store: DiskStore) -> StoredCounts:
@@ -102,7 +103,7 @@ def count_stored(corpus: Corpus, order: int, store: DiskStore) -> StoredCounts:
     inboxes = Shuffle(sizes, len(fences.positions) + 1).inboxes()
     before = [fences.sequences[:0], *fences.sequences[:, None]]
     # Until all are counted, no range knows where its rows go.
-    drafts = [store.column(3 * order * (len(ids) + 1), np.uint32) for _ in inboxes]
+    drafts = [store.column(3 * order * len(ids), np.uint32) for _ in inboxes]
     tasks = list(zip(inboxes, before, drafts, strict=True))
     ranges = store.map(functools.partial(_count, sequences, words), tasks, "Counting n-grams")
     discard(sequences)
@@ -168,77 +169,64 @@ def _write_sequences(tokens: np.ndarray, places: np.ndarray, out: np.ndarray) ->
         for k in range(out.shape[1]):
             word = out[u(places[u(i)]), u(k)] = tokens[u(i + k)]
             if word == EOS:
-                out[u(places[u(i)]), u(k)] = EOS | LAST
                 break
 
 
 def _count(sequences: DiskColumn, words: int, task: tuple[Inbox, np.ndarray, DiskColumn]) -> _Range:
-    """Write the words, counts and bounds of each level in turn to the draft."""
     inbox, fence, draft = task
     order = fence.shape[1]
-    own = sequences.read(inbox.groups._make(order * a.astype(np.int64) for a in inbox.groups))
-    tokens = np.concatenate([np.where(fence == EOS, EOS | LAST, fence).ravel(), own])
-    del own
+    tokens = np.concatenate([fence.ravel(), inbox.items(sequences, order)])
     trie, raw = count_sequences(tokens, order, words)
     # 1 for each level where the fence has a row, which is then the first.
     shared = [int(len(fence) and EOS not in fence[0, :level]) for level in range(order)]
-    sizes, carried, at = [0], [0], 0
+    sizes = [0, *(trie.sizes[level] - shared[level] for level in range(1, order))]
     for level in range(1, order):
-        skip = shared[level]
-        columns = [trie.words(level)[skip:], raw[level][skip:]]
+        skip, (for_words, for_counts, for_bounds) = shared[level], _layout(sizes, level)
+        draft[for_words], draft[for_counts] = trie.words(level)[skip:], raw[level][skip:-1]
         if level + 1 < order:
-            columns.append(trie.bounds(level)[skip:-1] - np.uint32(shared[level + 1]))
-        for column in columns:
-            draft[at : at + len(column)] = column
-            at += len(column)
-        sizes.append(trie.sizes[level] - skip)
-        carried.append(int(raw[level][0]) - 1 if skip else 0)
+            draft[for_bounds] = trie.bounds(level)[skip:-1] - np.uint32(shared[level + 1])
+    carried = [0, *(int(raw[k][0]) - 1 if shared[k] else 0 for k in range(1, order))]
     first, last = np.flatnonzero(raw[0])[[0, -1]].tolist()
     counts = raw[0][first : last + 1].copy()
     successors = np.diff(trie.bounds(0)[first : last + 2]) if order > 1 else np.zeros_like(counts)
     counts[0] -= shared[0]
     successors[0] -= sum(shared[1:2])
-    return _Range(first, counts, successors, sizes, carried)
+    return _Range(first, counts, successors, sizes, carried, [int(r[-1:].sum()) for r in raw])
+
+
+def _layout(sizes: list[int], level: int) -> list[slice]:
+    """Where a range's draft has the words of a level, all counts but the last, and the bounds."""
+    at, size = 3 * sum(sizes[:level]), sizes[level]
+    starts, lengths = (at, at + size, at + 2 * size), (size, max(size - 1, 0), size)
+    return [slice(start, start + length) for start, length in zip(starts, lengths, strict=True)]
 
 
 def _joined(
     ranges: list[_Range], drafts: list[DiskColumn], words: int, store: DiskStore
 ) -> tuple[StoredTrie, list[Column]]:
-    sizes = np.array([own.sizes for own in ranges], np.int64)
-    ends, added = np.cumsum(sizes, axis=0), np.zeros_like(sizes)
+    starts = np.cumsum(
+        [[0] * len(ranges[0].sizes), *(own.sizes for own in ranges)], axis=0
+    ).tolist()
+    trie = StoredTrie([words, *starts[-1][1:]], store)
     unigrams, successors = np.zeros((2, words), np.uint32)
-    for i, own in enumerate(ranges):
+    for own in ranges:
         span = slice(own.first_word, own.first_word + len(own.counts))
         unigrams[span] += own.counts
         successors[span] += own.successors
-        for level in np.flatnonzero(own.carried):
-            added[np.flatnonzero(sizes[:i, level])[-1], level] += own.carried[level]
-    trie = StoredTrie([words, *ends[-1, 1:].tolist()], store)
     if trie.order > 1:
         trie.bounds(0)[:-1] = np.cumsum(successors, dtype=np.uint32) - successors
-    raw = [store.column(size, np.uint32) for size in trie.sizes[1:]]
-    levels = [
-        (trie.words(k), raw[k - 1], trie.bounds(k) if k + 1 < trie.order else None)
-        for k in range(1, trie.order)
-    ]
-    tasks = list(zip(drafts, (ends - sizes).tolist(), ends.tolist(), added.tolist(), strict=True))
-    store.map(functools.partial(_place, levels), tasks, "Collecting n-grams", discard)
-    return trie, [unigrams, *raw]
-
-
-def _place(
-    levels: list[tuple[DiskColumn, DiskColumn, DiskColumn | None]],
-    task: tuple[DiskColumn, list[int], list[int], list[int]],
-) -> DiskColumn:
-    draft, starts, stops, added = task
-    at = 0
-    for level, (words, raw, bounds) in enumerate(levels, 1):
-        rows, size = slice(starts[level], stops[level]), stops[level] - starts[level]
-        columns = 2 if bounds is None else 3
-        own = draft[at : at + columns * size].reshape(columns, size)
-        own[1, -1:] += added[level]
-        words[rows], raw[rows] = own[:2]
-        if bounds is not None:
-            bounds[rows] = own[2] + np.uint32(starts[level + 1])
-        at += columns * size
-    return draft
+    raw: list[Column] = [unigrams, *(store.column(size, np.uint32) for size in trie.sizes[1:])]
+    for level in range(1, trie.order):
+        carried = 0
+        for i, own in reversed(list(enumerate(ranges))):
+            if own.sizes[level]:
+                start, stop = starts[i][level], starts[i + 1][level]
+                for_words, for_counts, for_bounds = _layout(own.sizes, level)
+                trie.words(level).adopt(drafts[i], for_words, start)
+                raw[level].adopt(drafts[i], for_counts, start)
+                raw[level][stop - 1 : stop], carried = own.last_counts[level] + carried, 0
+                if level + 1 < trie.order:
+                    trie.bounds(level).adopt(drafts[i], for_bounds, start, starts[i][level + 1])
+            carried += own.carried[level]
+    discard(*drafts)
+    return trie, raw
