@@ -14,8 +14,10 @@ from tadoru.cli.options import (
     Threads,
     print_fields,
     print_json,
+    print_table,
     to_json,
 )
+from tadoru.cli.pictures import Drawing, Sentence, check_drawing, present
 from tadoru.core.errors import require
 
 if TYPE_CHECKING:
@@ -139,11 +141,36 @@ def generate(
         print(to_json({"text": sentence}) if json else sentence)
 
 
+def explain(
+    model: ModelPath,
+    text: Sentence,
+    k: Annotated[int, Option("-k", metavar="N", help="How many likelier words to show.")] = 3,
+    output: Drawing = None,
+    lazy: Lazy = False,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Show how surprising each token is, and which words were likelier."""
+    from rich.console import Console
+
+    from tadoru import lm
+
+    check_drawing(output, json, [model])
+    explanation = lm.load(model, lazy=lazy).explain(text, k)
+    if output is None and not json and (console := Console()).is_terminal:
+        console.print(explanation.coloured(), end="\n\n")
+    present(explanation, output, json)
+
+
 def info(
     model: ModelPath,
     classes: Annotated[
         bool, Option("--classes", help="List a class model's words, each with its class.")
     ] = False,
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="FILE", help="Draw its learning curve: .svg or .html."),
+    ] = None,
     lazy: Lazy = False,
     encoding: Encoding = "utf-8",
     json: Json = False,
@@ -152,9 +179,20 @@ def info(
     """Describe a model."""
     from tadoru import lm
 
+    check_drawing(output, json, [model])
     loaded = lm.load(model, lazy=lazy, encoding=encoding)
+    if output is not None:
+        loaded.learning_curve().save(output)
+        if not json:
+            return None
     if not classes:
-        return print_fields(loaded.info(), json)
+        fields = loaded.info()
+        history = None if json else fields.pop("history", None)
+        print_fields(fields, json)
+        if history:
+            print()
+            print_table(history, False)
+        return None
     require(hasattr(loaded, "classes"), f"{model} has no classes; train with --kind class")
     members = cast("ClassModel", loaded).classes()
     if json:

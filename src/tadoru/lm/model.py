@@ -25,6 +25,8 @@ from tadoru.lm.tokenizers import get_tokenizer, restore_tokenizer
 from tadoru.lm.tokenizers.base import Tokenizer
 
 if TYPE_CHECKING:
+    from tadoru.core.pictures.chart import Chart
+    from tadoru.lm.explanation import Explanation
     from tadoru.lm.loading import Origin
     from tadoru.lm.ngram.model import NgramModel
 
@@ -85,6 +87,12 @@ class Model(Predictor):
             TokenScore(MARKERS[EOS] if word == EOS else next(words), log10, order, word == UNK)
             for word, log10, order in zip(*columns, strict=True)
         ]
+
+    def explain(self, text: str, k: int = 3) -> "Explanation":
+        """Each token's surprisal, with up to k words that were likelier: a table and a picture."""
+        from tadoru.lm.explanation import explain
+
+        return explain(self, text, k)
 
     def evaluate(
         self,
@@ -187,6 +195,12 @@ class Model(Predictor):
             **self.details(),
             "bytes": file_size(self.contents()),
         }
+
+    def learning_curve(self) -> "Chart":
+        """How a neural model's perplexities fell while it was trained."""
+        from tadoru.lm.curves import learning_curve
+
+        return learning_curve(self)
 
     def save(self, path: FilePath, threads: int | None = None) -> None:
         """Write a .tdr file, or ARPA for .arpa, .arpa.gz and "-". The old file stays on failure."""

@@ -86,10 +86,13 @@ def explain(tagger: Tagger, text: str, rivals: int | None) -> Explanation:
     following[best[:-1]] = best[1:]  # where costs tie, the path that was chosen
     behind = nodes["total"] + rest - nodes["total"][-1]
 
-    count = max(len(best) - 2, 4) if rivals is None else rivals
+    notable, others = _by_interest(nodes, behind, probability)
+    count, queue = (
+        (max(len(best) - 2, 4), notable) if rivals is None else (rivals, notable + others)
+    )
     chosen = set(best.tolist())
     shown = set(chosen)
-    for rival in _by_interest(nodes, behind, probability):
+    for rival in queue:
         if count and rival not in shown:
             count, waiting = count - 1, [rival]
             while waiting:  # each word comes with its own best path
@@ -152,9 +155,11 @@ def _costs_to_the_end(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     return rest, following
 
 
-def _by_interest(nodes: np.ndarray, behind: np.ndarray, probability: np.ndarray) -> list[int]:
-    """The nodes that lie on some path. Other splits come before unlikely tags for the same one."""
+def _by_interest(
+    nodes: np.ndarray, behind: np.ndarray, probability: np.ndarray
+) -> tuple[list[int], list[int]]:
+    """The nodes that lie on some path, best first; apart, those that are only an unlikely tag."""
     order = np.argsort(behind, kind="stable")[: np.count_nonzero(behind < np.inf)]
     notable = probability[order] >= _NOTABLE
     notable[np.unique(nodes[["begin", "end"]][order], return_index=True)[1]] = True
-    return [*order[notable].tolist(), *order[~notable].tolist()]
+    return order[notable].tolist(), order[~notable].tolist()

@@ -135,7 +135,7 @@ class Tagger:
     def explain(self, text: str, rivals: int | None = None) -> "Explanation":
         """The best path and its nearest rivals, with their costs: a table and a picture.
 
-        By default there are as many `rivals` as the path has words, and at least four.
+        The default for `rivals` is one for each word, and at least four, of those worth showing.
         """
         from tadoru.morph.explanation import explain
 
