@@ -6,6 +6,13 @@ import pytest
 from tadoru import TadoruError, lm
 from tests.pictures import AWKWARD, assert_printable, parse, texts
 
+
+@pytest.fixture(scope="module")
+def network(text):
+    pytest.importorskip("torch")
+    return lm.train(sentences=text[:300], kind="lstm", epochs=1, hidden=16, threads=1)
+
+
 KINDS = {
     "ngram": lambda text, model: model,
     "compact": lambda text, model: model.compact(),
@@ -17,9 +24,9 @@ KINDS = {
 }
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_scores_and_likelier_words_agree_with_scoring_every_word(text, model, kind):
-    model = KINDS[kind](text, model)
+@pytest.mark.parametrize("kind", [*KINDS, "neural"])
+def test_scores_and_likelier_words_agree_with_scoring_every_word(request, text, model, kind):
+    model = request.getfixturevalue("network") if kind == "neural" else KINDS[kind](text, model)
     words = [*" ".join(text[:3]).split()[:6], "qqq", text[0].split()[0]]
     explanation = model.explain(" ".join(words), k=4)
     scores = model.score_tokens(" ".join(words))
@@ -87,6 +94,14 @@ def test_a_comparison_is_a_list_and_a_chart(text):
     for name, order, heldout, training, *_ in trials:
         assert f"{name}, order {order}: {training:,.5g}" in tips
         assert name == "mle" or f"{name}, order {order}: {heldout:,.5g}" in tips
+
+
+def test_a_network_has_no_orders_and_its_file_has_its_curve(cli, text, network, tmp_path):
+    assert "-gram" not in "".join(texts(network.explain(text[0]).svg())[:-1])
+    network.save(tmp_path / "lstm.tdr")
+    best = min(row["heldout"] for row in network.info()["history"])
+    assert f"best {best:,.1f}" in texts(cli("lm", "info", tmp_path / "lstm.tdr", "-o", "-").stdout)
+    assert f" {best:.2f}" in cli("lm", "info", tmp_path / "lstm.tdr").stdout
 
 
 def test_the_learning_curve_is_the_models_history(model, monkeypatch):
