@@ -96,45 +96,50 @@ def train(
     """Train a model on text with one sentence on each line."""
     from tadoru import lm
     from tadoru.lm.neural.options import CELLS
+    from tadoru.lm.ngram.budget import TooLargeToMap
 
     files = files or ["-"]
     checkpoint = Path(f"{output}.checkpoint") if kind in CELLS else None
     _check_json(output, json)
-    model = lm.train(
-        None if counts else files,
-        counts=files if counts else None,
-        kind=kind,
-        order=order,
-        smoothing=smoothing,
-        heldout=heldout,
-        k=k,
-        discount=discount,
-        weights=parse_list("--weights", weights, float),
-        cutoffs=parse_list("--cutoffs", cutoffs, int),
-        classes=int(classes) if classes and classes.isdecimal() else classes,
-        minutes=minutes,
-        epochs=epochs,
-        hidden=hidden,
-        dropout=dropout,
-        seed=seed,
-        device=device,
-        checkpoint=checkpoint,
-        markers=markers,
-        tokenizer=tokenizer,
-        vocab=vocab,
-        min_count=min_count,
-        max_vocab=max_vocab,
-        encoding=encoding,
-        threads=threads,
-        output=output,
-        memory=memory,
-        scratch=scratch,
-        scheduler=scheduler,
-    )
+    try:
+        model = lm.train(
+            None if counts else files,
+            counts=files if counts else None,
+            kind=kind,
+            order=order,
+            smoothing=smoothing,
+            heldout=heldout,
+            k=k,
+            discount=discount,
+            weights=parse_list("--weights", weights, float),
+            cutoffs=parse_list("--cutoffs", cutoffs, int),
+            classes=int(classes) if classes and classes.isdecimal() else classes,
+            minutes=minutes,
+            epochs=epochs,
+            hidden=hidden,
+            dropout=dropout,
+            seed=seed,
+            device=device,
+            checkpoint=checkpoint,
+            markers=markers,
+            tokenizer=tokenizer,
+            vocab=vocab,
+            min_count=min_count,
+            max_vocab=max_vocab,
+            encoding=encoding,
+            threads=threads,
+            output=output,
+            memory=memory,
+            scratch=scratch,
+            scheduler=scheduler,
+        )
+        info = model.info()
+    except TooLargeToMap as saved:  # nothing here would query it
+        info = saved.info
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
     if json:
-        print_json(model.info())
+        print_json(info)
 
 
 def count(

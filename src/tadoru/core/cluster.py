@@ -1,6 +1,7 @@
 """Run tasks on other processes or machines: a Dask cluster, or any standard executor."""
 
 import contextlib
+import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
@@ -43,10 +44,16 @@ def connected(scheduler: str | None, executor: Executor | None) -> Iterator[Exec
             f"cannot reach a Dask scheduler at {scheduler} ({error}); start one with "
             "`dask scheduler`, and give the address that it prints"
         ) from None
-    with client:
+    try:
         if not client.nthreads():
             progress.announce_once(f"waiting for workers; start some: dask worker {scheduler}")
         yield client.get_executor(pure=False)
+    finally:
+        # Closed while it looks for a lost scheduler, a client logs a traceback.
+        log = logging.getLogger("distributed.client")
+        log.disabled, disabled = True, log.disabled
+        client.close()
+        log.disabled = disabled
 
 
 def in_order(

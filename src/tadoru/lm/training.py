@@ -119,6 +119,8 @@ def train(
 def _from_text(material: Material, order: int, recipe: Recipe, store: DiskStore) -> Model:
     corpus = material.read(store, tokens_in_memory(store, order, recipe.drops_rows))
     split = split_off(corpus.ids)[0]
-    counts = count_within(corpus, order, store, recipe.drops_rows)
+    counts = count_within(
+        corpus, order, store, recipe.drops_rows, recipe.tuning_bytes(order, split)
+    )
     del corpus
     return recipe.apply(counts, split)

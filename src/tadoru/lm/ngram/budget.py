@@ -1,16 +1,17 @@
 """Train within a memory budget: in memory if the text is sure to fit, and otherwise on disk."""
 
 import contextlib
+import errno
 import functools
 import os
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tadoru.core.cluster import connected
 from tadoru.core.columns import DiskColumn
-from tadoru.core.errors import TadoruWarning, require
+from tadoru.core.errors import TadoruError, TadoruWarning, require
 from tadoru.core.memory import available_memory
 from tadoru.core.modelfile import read_model
 from tadoru.core.output import FilePath
@@ -31,6 +32,14 @@ _SHARE_OF_AVAILABLE = 0.8
 _TOKEN_BYTES = 32  # in memory, for each token and order, if no n-gram comes twice
 _WORD_BYTES, _WORD_BYTES_A_TASK = 110, 60
 _TINY = 1000  # tokens: so few may leave nothing to set aside for tuning
+
+
+class TooLargeToMap(TadoruError):
+    """The model was saved, but this process has too little address space to open it."""
+
+    def __init__(self, path: FilePath, info: dict[str, Any]) -> None:
+        super().__init__(f"{path} was saved, but is too large to open here; raise `ulimit -v`")
+        self.info = info
 
 
 class Budget(NamedTuple):
@@ -75,14 +84,16 @@ def tokens_in_memory(store: DiskStore, order: int, drops_rows: bool) -> int:
     return 0 if store.executor else max(store.free, 0) // (_TOKEN_BYTES * order * (1 + drops_rows))
 
 
-def count_within(corpus: Corpus, order: int, store: DiskStore, drops_rows: bool) -> Counts:
-    """This uses the corpus up."""
+def count_within(
+    corpus: Corpus, order: int, store: DiskStore, drops_rows: bool, set_aside: int = 0
+) -> Counts:
+    """This uses the corpus up. `set_aside` is bytes that the smoother will need for itself."""
     words = len(corpus.vocabulary)
-    store.reserve(_WORD_BYTES * words, _WORD_BYTES_A_TASK * words)
+    store.reserve(_WORD_BYTES * words + set_aside, _WORD_BYTES_A_TASK * words)
     if store.memory < store.least_memory:
         warnings.warn(
-            f"{store.memory / 1e6:.0f}M of memory is too little for Python, Numba and {words:,} "
-            f"words; using about {store.least_memory / 1e6:.0f}M",
+            f"{store.memory / 1e6:.0f}M of memory is too little for Python, Numba, {words:,} "
+            f"words{', tuning' * bool(set_aside)} and one task; using about {store.least_memory / 1e6:.0f}M",
             TadoruWarning,
             stacklevel=2,
         )
@@ -99,7 +110,12 @@ def delivered(model: Model, output: FilePath | None, threads: int | None) -> Mod
     if isinstance(model, NgramModel) and isinstance(model.trie, StoredTrie):
         if output is not None and str(output).lower().endswith(".tdr") and _is_file(output):
             model.save(output)
-            return load(output, lazy=True)
+            try:
+                return load(output, lazy=True)
+            except OSError as error:
+                if error.errno == errno.ENOMEM:
+                    raise TooLargeToMap(output, model.info()) from None
+                raise
         model = queryable(model)
     if output is not None:
         model.save(output, threads)

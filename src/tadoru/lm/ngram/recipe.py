@@ -11,10 +11,11 @@ from tadoru.lm.ngram.counts import Counts
 from tadoru.lm.ngram.model import Facts, NgramModel
 from tadoru.lm.ngram.smoothing import SMOOTHERS
 from tadoru.lm.ngram.smoothing.estimate import estimate
-from tadoru.lm.ngram.smoothing.tuning import SAMPLE, Settings
+from tadoru.lm.ngram.smoothing.tuning import SAMPLE, SAMPLE_BYTES, Settings
 from tadoru.lm.sentences import encode_block
 from tadoru.lm.source import Source
 
+# The first smoother of each list tunes the option if it is not given.
 _TAKEN_BY = {"k": ["add-k"], "discount": ["absolute", "kneser-ney"], "weights": ["interpolated"]}
 
 
@@ -44,6 +45,13 @@ class Recipe(NamedTuple):
     @property
     def drops_rows(self) -> bool:
         return not self.markers or self.smoothing == "katz" or any(self.cutoffs or ())
+
+    def tuning_bytes(self, order: int, split: np.ndarray) -> int:
+        """The memory that tuning takes, if there is anything to tune."""
+        tuned = {takers[0]: option for option, takers in _TAKEN_BY.items()}.get(self.smoothing)
+        if tuned is None or getattr(self.settings, tuned) is not None:
+            return 0
+        return SAMPLE_BYTES * order * (2 * SAMPLE if self.heldout else len(split))
 
     def apply(
         self,

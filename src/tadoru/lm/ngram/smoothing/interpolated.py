@@ -5,12 +5,12 @@ import numpy as np
 from tadoru.core.errors import require
 from tadoru.lm.ngram.counts import Counts
 from tadoru.lm.ngram.smoothing.estimate import Plan, Rule
-from tadoru.lm.ngram.smoothing.tuning import Blend, Settings, fit
+from tadoru.lm.ngram.smoothing.tuning import Blend, Evidence, Settings, fit
 
 
 def interpolated(counts: Counts, settings: Settings) -> Plan:
     if settings.weights is None:
-        weights = _tune(counts, settings)
+        weights = 1 - fit(settings.evidence(counts), _blend, counts.outcomes, 0.5)
         shown = {}
     else:
         require(
@@ -22,11 +22,9 @@ def interpolated(counts: Counts, settings: Settings) -> Plan:
     return Plan(counts.raw, [Rule(trust=trust) for trust in weights], shown)
 
 
-def _tune(counts: Counts, settings: Settings) -> np.ndarray:
-    levels, blends = settings.evidence(counts), []
-    for level, (count, total, _, unlisted) in enumerate(levels):
-        # The unigrams are one context, whose total is larger than it is without these tokens.
-        bit_lengths = np.frexp(total)[1].astype(int) * (level > 0)
-        parts = np.array([0 * count, count, total - unlisted, unlisted]) / np.maximum(total, 1)
-        blends.append(Blend._make([*parts, bit_lengths]))
-    return 1 - fit(levels, blends, counts.outcomes, 0.5)
+def _blend(level: int, evidence: Evidence) -> Blend:
+    count, total, _, unlisted = evidence
+    # The unigrams are one context, whose total is larger than it is without these tokens.
+    bit_lengths = np.frexp(total)[1].astype(int) * (level > 0)
+    parts = np.array([0 * count, count, total - unlisted, unlisted]) / total
+    return Blend._make([*parts, bit_lengths])

@@ -1,6 +1,6 @@
 """What held-out text says about a smoother's free parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from tadoru.lm.ngram.trie import grams_of
 from tadoru.lm.sentences import predicted
 
 SAMPLE = 200_000  # tokens: ample for a few dozen parameters
+SAMPLE_BYTES = 75  # of memory while tuning, for each token and order
 
 _STRETCHES = 4
 _ROUNDS = 50
@@ -134,12 +135,14 @@ class Blend(NamedTuple):
     group: np.ndarray
 
 
-def fit(levels: list[Evidence], blends: list[Blend], outcomes: int, start: float) -> np.ndarray:
+def fit(
+    levels: list[Evidence], blend_of: Callable[[int, Evidence], Blend], outcomes: int, start: float
+) -> np.ndarray:
     """The parameters, by level and group, that make the held-out text likeliest: by EM."""
+    places = [np.flatnonzero(level.total > 0) for level in levels]  # elsewhere p = p_lower
+    blends = [blend_of(k, Evidence(*(a[at] for a in levels[k]))) for k, at in enumerate(places)]
     groups = 1 + max(int(blend.group.max(initial=0)) for blend in blends)
     x = np.full((len(levels), groups), start)
-    places = [np.flatnonzero(level.total > 0) for level in levels]  # elsewhere p = p_lower
-    blends = [Blend(*(a[at] for a in blend)) for blend, at in zip(blends, places, strict=True)]
     for _ in range(_ROUNDS):
         p, parts = np.full(len(levels[0].seen), 1 / outcomes), []
         for level, (at, blend) in enumerate(zip(places, blends, strict=True)):
