@@ -77,23 +77,28 @@ def folders() -> Iterator[Folders]:
         yield made
 
 
+def sentences(text: Path) -> Iterator[list[bytes]]:
+    with text.open("rb") as file:
+        yield from map(bytes.split, file)
+
+
 def varied_copies(text: Path) -> Path:
     """Each copy has words of its own, but for the commonest few, which keep the text's skew."""
     target = SCRATCH / f"{text.stem}.x{COPIES}.txt"
     if not target.exists():
-        counts = Counter(word for line in text.open("rb") for word in line.split())
+        counts = Counter(word for words in sentences(text) for word in words)
         shared = {word: word for word, _ in counts.most_common(SHARED_WORDS)}
         partial = target.with_suffix(".part")
         with partial.open("wb") as file:
             for copy in range(COPIES):
                 own = ({word: word + b"%d" % copy for word in counts} | shared).__getitem__
-                file.writelines(b" ".join(map(own, s.split())) + b"\n" for s in text.open("rb"))
+                file.writelines(b" ".join(map(own, words)) + b"\n" for words in sentences(text))
         partial.rename(target)
     return target
 
 
 def count_words(text: Path) -> int:
-    return sum(len(line.split()) for line in text.open("rb"))
+    return sum(map(len, sentences(text)))
 
 
 def report_traffic(usage: Usage, text: Path, model: Path, words: int) -> None:

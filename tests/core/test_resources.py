@@ -14,6 +14,7 @@ from tadoru.core import cluster
 from tadoru.core.columns import DiskColumn, discard
 from tadoru.core.memory import available_memory, room_in_containers
 from tadoru.core.scratch import scratch_folder
+from tadoru.core.store import DiskStore
 
 
 def write_tree(root, files):
@@ -69,6 +70,14 @@ def test_lost_scratch_files_are_never_read_as_data(tmp_path):
     discard(column)
     with pytest.raises(TadoruError, match="all the workers share"):
         column[4:6] = 0
+
+
+def test_many_threads_do_not_cut_large_work_into_crumbs():
+    store = DiskStore(None, 4 * 10**9, 64)
+    assert store.threads == 64
+    store.reserve(10**8, 10**7, 10**11)
+    assert 1 < store.threads * (store.share + 10**7) < 4 * 10**9 - 10**8
+    assert 10**9 / store.task_size(10**9, 100) <= 256
 
 
 def test_a_scratch_folder_goes_after_an_error(tmp_path):

@@ -20,6 +20,7 @@ Item = TypeVar("Item")
 
 INTERPRETER = 170_000_000  # bytes that Python, NumPy and Numba take, and the allocator keeps
 LEAST_SHARE = 32_000_000  # a task with less would spend its time opening files
+MANY_TASKS = 256  # each has a message for every other, so more threads do not make up for more
 TASK_ITEMS = 1 << 20  # larger tasks are no faster, until there are very many
 
 
@@ -79,11 +80,12 @@ class DiskStore(Store):
         self.threads = thread_count(threads)
         self.reserve(0, 0)
 
-    def reserve(self, once: int, per_task: int) -> None:
-        """Allow for bytes that are taken whatever the size of a task."""
+    def reserve(self, once: int, per_task: int, work: int = 0) -> None:
+        """Allow for bytes that are taken whatever the size of a task, and plan for `work` bytes."""
         self.free = self.memory - INTERPRETER - once
         self.least_memory = INTERPRETER + once + per_task + LEAST_SHARE
-        self.threads = max(min(self.threads, self.free // (per_task + LEAST_SHARE)), 1)
+        wanted = per_task + max(LEAST_SHARE, work // MANY_TASKS)
+        self.threads = max(min(self.threads, self.free // wanted), 1)
         sharing = 1 if self.executor else self.threads
         self.share = max(self.free // sharing - per_task, LEAST_SHARE)
 

@@ -1,5 +1,6 @@
 """Training on disk and on executors must give the very file that training in memory does."""
 
+import errno
 import gzip
 import multiprocessing
 import os
@@ -138,6 +139,16 @@ def test_the_model_outlives_its_scratch_folder(text, model, scratch):
     mapped = lm.train(sentences=iter(text), order=4, memory=NO_ROOM, scratch=scratch)
     for copy in mapped, pickle.loads(pickle.dumps(mapped)):
         assert copy.score_many(text).tolist() == model.score_many(text).tolist()
+
+
+def test_a_model_too_large_to_map_is_still_saved(path, tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.ENOMEM, "Cannot allocate memory")
+
+    monkeypatch.setattr(budget, "load", refuse)
+    with pytest.raises(TadoruError, match="was saved, but") as saved:
+        trained(tmp_path, path, memory=NO_ROOM, order=2)
+    assert saved.value.info == lm.load(tmp_path / "model.tdr").info()
 
 
 def test_the_default_budget_is_what_is_available(text, model, monkeypatch):

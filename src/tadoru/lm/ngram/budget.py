@@ -88,8 +88,8 @@ def count_within(
     corpus: Corpus, order: int, store: DiskStore, drops_rows: bool, set_aside: int = 0
 ) -> Counts:
     """This uses the corpus up. `set_aside` is bytes that the smoother will need for itself."""
-    words = len(corpus.vocabulary)
-    store.reserve(_WORD_BYTES * words + set_aside, _WORD_BYTES_A_TASK * words)
+    words, work = len(corpus.vocabulary), _TOKEN_BYTES * order * len(corpus.ids)
+    store.reserve(_WORD_BYTES * words + set_aside, _WORD_BYTES_A_TASK * words, work)
     if store.memory < store.least_memory:
         warnings.warn(
             f"{store.memory / 1e6:.0f}M of memory is too little for Python, Numba, {words:,} "
