@@ -22,7 +22,7 @@ def scratch_folder(parent: FilePath | None = None) -> Iterator[Path]:
     It is removed when the block ends, also by an error, Ctrl-C, SIGTERM or SIGHUP.
     """
     parent = os.path.abspath(parent or tempfile.gettempdir())
-    with _unwinding_on_signals():
+    with unwinding_on_signals():
         with writing_scratch(parent):
             folder = Path(tempfile.mkdtemp(prefix="tadoru-scratch-", dir=parent))
         try:
@@ -51,7 +51,7 @@ def writing_scratch(folder: FilePath) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _unwinding_on_signals() -> Iterator[None]:
+def unwinding_on_signals() -> Iterator[None]:
     """Let a signal that would end the process at once do so only after this block has unwound."""
     owner, received = os.getpid(), []
 

@@ -279,7 +279,8 @@ def test_a_full_scratch_disk_leaves_the_old_model(cli, path, tmp_path, scratch):
     ids=["ctrl-c", "terminated", "terminated in Python"],
 )
 def test_a_signal_leaves_nothing(path, tmp_path, scratch, program, stop):
-    call = "from tadoru import lm; lm.train('-', memory='1M', scratch='scratch', output='m.tdr')"
+    # With this budget the text spills part-way, and so on a thread that cannot handle signals.
+    call = "from tadoru import lm; lm.train('-', memory='235M', threads=2, scratch='scratch')"
     command = "-m tadoru lm train -o m.tdr --memory 1M --scratch scratch"
     args = [sys.executable, *(command.split() if program == "command" else ["-c", call])]
 
@@ -288,7 +289,7 @@ def test_a_signal_leaves_nothing(path, tmp_path, scratch, program, stop):
 
     options = {"stdin": subprocess.PIPE, "cwd": tmp_path, "preexec_fn": heed_interrupts}
     with subprocess.Popen(args, **options) as process:
-        process.stdin.write(path.read_bytes())
+        process.stdin.write(path.read_bytes() * 30)
         process.stdin.flush()
         while not list(scratch.glob("*/*/[0-9]*")):
             assert process.poll() is None

@@ -15,7 +15,7 @@ from tadoru.core.errors import TadoruError, TadoruWarning, require
 from tadoru.core.memory import available_memory
 from tadoru.core.modelfile import read_model
 from tadoru.core.output import FilePath
-from tadoru.core.scratch import scratch_folder
+from tadoru.core.scratch import scratch_folder, unwinding_on_signals
 from tadoru.core.sizes import parse_size
 from tadoru.core.store import DiskStore
 from tadoru.lm.corpus import Corpus
@@ -64,7 +64,8 @@ class Budget(NamedTuple):
         if self.scratch is not None:
             problem = f"--scratch {self.scratch} is not a folder; make it, or name another"
             require(os.path.isdir(self.scratch), problem)
-        with contextlib.ExitStack() as stack:
+        # Any thread may be the one to make the folder, but only this one can catch signals.
+        with unwinding_on_signals(), contextlib.ExitStack() as stack:
             executor = stack.enter_context(connected(self.scheduler, self.executor))
             parent = self._scratch_parent(output)
             folder = functools.cache(lambda: stack.enter_context(scratch_folder(parent)))
