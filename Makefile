@@ -27,7 +27,7 @@ clients: $(CLIENTS)/installed
 # pyctcdecode goes in without its dependencies, among which is a NumPy older than ours.
 $(CLIENTS)/installed: pyproject.toml
 	$(PYTHON) -m venv $(CLIENTS)/venv
-	$(CLIENTS)/venv/bin/pip install -q -e '.[all]' unidic-lite transformers sacrebleu konlpy \
+	$(CLIENTS)/venv/bin/pip install -q -e '.[ja,ko]' unidic-lite transformers sacrebleu konlpy \
 		pygtrie hypothesis pytest
 	$(CLIENTS)/venv/bin/pip install -q --no-deps pyctcdecode
 	$(CLIENTS)/venv/bin/pip install -q --no-deps --upgrade --target $(CLIENTS)/ctc-with-tests \

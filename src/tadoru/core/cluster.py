@@ -8,7 +8,7 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from typing import TypeVar
 
 from tadoru.core import progress
-from tadoru.core.errors import TadoruError, require
+from tadoru.core.errors import MissingExtra, TadoruError, require
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -34,7 +34,7 @@ def connected(scheduler: str | None, executor: Executor | None) -> Iterator[Exec
     try:
         from distributed import Client
     except ModuleNotFoundError:
-        raise TadoruError("--scheduler needs Dask: pip install 'tadoru[cluster]'") from None
+        raise MissingExtra.of("--scheduler needs Dask", "cluster") from None
     # Given no address, Dask would start a cluster of its own.
     require(scheduler.strip(), "--scheduler needs an address, such as tcp://127.0.0.1:8786")
     try:

@@ -1,10 +1,18 @@
-"""The one error and the one warning that users see."""
+"""The errors and the warning that users see."""
 
 from collections.abc import Collection
 
 
 class TadoruError(ValueError):
     """Bad input. The message gives the cause and the cure."""
+
+
+class MissingExtra(TadoruError):
+    """The work needs an optional package. No file is at fault."""
+
+    @classmethod
+    def of(cls, need: str, extra: str) -> "MissingExtra":
+        return cls(f"{need}: pip install 'tadoru[{extra}]'")
 
 
 class TadoruWarning(UserWarning):

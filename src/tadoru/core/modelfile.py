@@ -11,7 +11,7 @@ import numpy as np
 from xxhash import xxh3_64
 
 from tadoru.core import progress
-from tadoru.core.errors import TadoruError, require
+from tadoru.core.errors import MissingExtra, TadoruError, require
 from tadoru.core.output import FilePath, replacing
 from tadoru.core.threads import spans
 
@@ -163,6 +163,8 @@ def checking(path: FilePath) -> Iterator[None]:
     """Report any misfit among a file's settings and arrays as damage to that file."""
     try:
         yield
+    except MissingExtra:
+        raise
     except TadoruError as error:
         raise damaged(path, str(error)) from None
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:

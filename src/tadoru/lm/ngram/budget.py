@@ -94,7 +94,8 @@ def count_within(
     if store.memory < store.least_memory:
         warnings.warn(
             f"{store.memory / 1e6:.0f}M of memory is too little for Python, Numba, {words:,} "
-            f"words{', tuning' * bool(set_aside)} and one task; using about {store.least_memory / 1e6:.0f}M",
+            f"words{', tuning' * bool(set_aside)} and one task; "
+            f"using about {store.least_memory / 1e6:.0f}M",
             TadoruWarning,
             stacklevel=2,
         )

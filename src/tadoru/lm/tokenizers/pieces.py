@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from tadoru.core.errors import TadoruError, require
+from tadoru.core.errors import MissingExtra, require
 from tadoru.lm.tokenizers.marked import MarksSpaces
 
 _BYTE_PIECE = re.compile(rb"<0x([0-9A-F]{2})>")
@@ -30,10 +30,7 @@ class SentencePiece(MarksSpaces):
         try:
             from sentencepiece import SentencePieceProcessor
         except ImportError:
-            raise TadoruError(
-                "the sentencepiece package is not installed; "
-                "run: pip install 'tadoru[sentencepiece]'"
-            ) from None
+            raise MissingExtra.of("this tokenizer needs SentencePiece", "sentencepiece") from None
         require(
             self._proto,
             "this model's file does not hold its SentencePiece model; "
