@@ -1,8 +1,15 @@
 """The options and commands of neural models."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
-from typer import Option
+from typer import Argument, Option
+
+from tadoru.cli.lm_options import ModelPath
+from tadoru.cli.options import Json, Quiet, print_json
+from tadoru.core.errors import require
+
+if TYPE_CHECKING:
+    from tadoru.lm.neural.model import NeuralModel
 
 Minutes = Annotated[
     float | None, Option(metavar="N", help="Neural: fit training into this time. [default: 15]")
@@ -20,3 +27,43 @@ Seed = Annotated[int | None, Option(metavar="N", help="Neural: the random seed. 
 Device = Annotated[
     str | None, Option(metavar="NAME", help="Neural: cpu, cuda or mps. [default: a GPU if any]")
 ]
+
+
+def _load_neural(path: str) -> "NeuralModel":
+    from tadoru import lm
+
+    model = lm.load(path)
+    require(
+        model.kind == "neural",
+        f"{path} is of kind {model.kind}, which has no word vectors; train with --kind lstm",
+    )
+    return cast("NeuralModel", model)
+
+
+def vectors(
+    model: ModelPath,
+    output: Annotated[
+        str, Option("--output", "-o", metavar="FILE", help="Compressed by its suffix; - is stdout.")
+    ] = "-",
+    quiet: Quiet = False,
+) -> None:
+    """Write a neural model's word vectors in word2vec's text format."""
+    from tadoru.core.output import check_output
+
+    check_output(output, [model])
+    _load_neural(model).save_vectors(output)
+
+
+def neighbours(
+    model: ModelPath,
+    word: Annotated[str, Argument(metavar="WORD")],
+    k: Annotated[int, Option("-k", metavar="N", help="How many to list.")] = 10,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """List the words whose vectors are nearest to a word's, with their cosines."""
+    found = _load_neural(model).neighbours(word, k)
+    if json:
+        return print_json([neighbour._asdict() for neighbour in found])
+    for other, similarity in found:
+        print(f"{other}\t{similarity:.4f}")

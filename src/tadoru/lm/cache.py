@@ -83,7 +83,7 @@ class CachedModel(Model):
         require(len(weights) == 2, "a cache has two weights")
         self.base, self.cache_weights = base, [float(weight) for weight in weights]
         self.vocabulary, self.tokenizer = base.vocabulary, base.tokenizer
-        self.markers, self.exact = base.markers, base.exact
+        self.markers, self.exact, self.scoring_batch = base.markers, base.exact, base.scoring_batch
 
     def _blend(self, found: Shares, log10: np.ndarray) -> np.ndarray:
         return to_log10(found.blend(self.cache_weights, from_log10(log10))).astype(np.float32)

@@ -90,7 +90,7 @@ def compare(
         check_order(order, 0)
     source = None if heldout is None else Source(check_inputs(heldout), None, encoding)
     rule = vocabulary_rule(vocab, min_count, max_vocab, encoding, tokenizer)
-    corpus = Material(Source(paths, sentences, encoding), None, tokenizer, rule, threads).corpus()
+    corpus = Material(Source(paths, sentences, encoding), None, tokenizer, rule, threads).read()
     corpus, held_out = _held_out(corpus, source)
     split, counts = split_off(corpus.ids)[0], count_corpus(corpus, max(*orders, 1), threads)
 

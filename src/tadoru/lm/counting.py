@@ -2,18 +2,12 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from tadoru.core.columns import discard
 from tadoru.core.errors import require
 from tadoru.core.output import FilePath
-from tadoru.core.scratch import writing_scratch
 from tadoru.core.store import DiskStore
 from tadoru.core.text import Paths
-from tadoru.core.threads import spans
 from tadoru.lm.corpus import Corpus, VocabularyRule, read_corpus, read_word_list
 from tadoru.lm.ngram.counts import Counts, count_corpus
 from tadoru.lm.ngram.trie import MAX_ORDER
@@ -22,8 +16,6 @@ from tadoru.lm.tokenizers import get_tokenizer
 from tadoru.lm.tokenizers.base import Tokenizer
 
 DEFAULT_ORDER = 5
-
-_READING_MEMORY = 500_000_000
 
 SavedCounts = Counts | FilePath | Iterable[Counts | FilePath]
 
@@ -40,18 +32,6 @@ class Material(NamedTuple):
     @property
     def splitter(self) -> Tokenizer:
         return get_tokenizer(self.tokenizer or "space")
-
-    def corpus(self, folder: Path | None = None) -> Corpus:
-        """Given a folder, the text is read in bounded memory and the ids are mapped from there."""
-        if folder is None:
-            return self.read()
-        corpus = self.read(DiskStore(lambda: folder, _READING_MEMORY, self.threads))
-        path = folder / "ids"
-        with writing_scratch(folder.parent), open(path, "wb") as file:
-            for start, stop in spans(len(corpus.ids), 1 << 22):
-                file.write(corpus.ids[start:stop].data)
-        discard(corpus.ids)
-        return corpus._replace(ids=np.memmap(path, np.uint32, "r"))
 
     def read(self, disk: DiskStore | None = None, in_memory: int = 0) -> Corpus:
         """A text of more than `in_memory` tokens goes to the `disk`, if there is one."""
@@ -122,7 +102,7 @@ def count(
     rule = vocabulary_rule(vocab, min_count, max_vocab, encoding, tokenizer)
     material = Material(Source(paths, sentences, encoding), counts, tokenizer, rule, threads)
     if counts is None:
-        found = count_corpus(material.corpus(), order or DEFAULT_ORDER, threads)
+        found = count_corpus(material.read(), order or DEFAULT_ORDER, threads)
     else:
         found = material.summed_counts(order)
     return found if markers else found.without_markers()

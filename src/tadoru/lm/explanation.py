@@ -137,7 +137,7 @@ def explain(model: Model, text: str, k: int) -> Explanation:
         ]
         bits = 0.0 - log10 * math.log2(10)
         tokens.append(Surprise(token, log10, bits, order, unknown, ahead + 1, likelier))
-        state = model.step(state, word)[1]
+        state = model.follow(state, word)
     total = math.fsum(token.log10 for token in tokens)
     overall = perplexity(total, len(tokens)) if model.normalised else None
     return Explanation(text, total, overall, tokens)

@@ -100,6 +100,10 @@ def _read(path: FilePath, lazy: bool, encoding: str, threads: int | None) -> Mod
     contents = read_model(path, lazy)
     kind = str(contents.settings.get("kind"))
     require(kind != "counts", f"{path} holds counts; make a model with `lm train --counts`")
+    require(
+        kind != "checkpoint",
+        f"{path} holds unfinished training; repeat the `lm train` command to finish it",
+    )
     require(kind in _KINDS, f"{path} holds {kind!r}, not a language model that this tadoru knows")
     with checking(path):
         model = restore(contents)

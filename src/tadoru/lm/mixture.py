@@ -68,6 +68,7 @@ class Mixture(Model):
         self.members = [Member(model, vocabulary) for model in models]
         self.markers = models[0].markers
         self.exact = all(model.exact for model in models)
+        self.scoring_batch = min(model.scoring_batch for model in models)
         self.carries_state = any(model.carries_state for model in models)
 
     def _average(self, log10s: Sequence[np.ndarray]) -> np.ndarray:

@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from tadoru.lm.ngram.model import NgramModel
 
 MAX_PHRASE = 100
-_SCORING_BATCH = 2048
 _SCORING_BLOCK = 1 << 18
 
 
@@ -62,12 +61,12 @@ class Model(Predictor):
         self, texts: Iterable[str], bos: bool = True, eos: bool = True, threads: int | None = None
     ) -> np.ndarray:
         """The log10 probability of each sentence."""
-        if isinstance(texts, list | tuple) and len(texts) <= _SCORING_BATCH:
+        if isinstance(texts, list | tuple) and len(texts) <= self.scoring_batch:
             threads = 1
         totals = [np.empty(0)]
         pipe(
             lambda batch: self.score_lines(self.tokenizer.split_texts(batch), bos, eos),
-            batches(texts, _SCORING_BATCH),
+            batches(texts, self.scoring_batch),
             totals.append,
             threads,
         )
@@ -180,7 +179,7 @@ class Model(Predictor):
         ids = self.encode(" ".join([*tokens, "\n"]).encode(), bos, eos=False).ids
         state = self.start(bool(ids[0] == BOS))
         for word in ids[predicted(ids)].tolist():
-            state = self.step(state, word)[1]
+            state = self.follow(state, word)
         return state
 
     def _spell(self, words: Iterable[int]) -> list[str]:

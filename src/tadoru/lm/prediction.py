@@ -72,7 +72,7 @@ def best_phrases(model: Predictor, state: State, prefix: str, k: int, length: in
                 longer.append((phrase, state))
                 continue
             if place:
-                state = model.step(state, phrase.words[-1])[1]
+                state = model.follow(state, phrase.words[-1])
             scores = _choices(model, state, "" if place else prefix, may_end=place > 0)
             for word in likeliest(scores, width).tolist():
                 extended = Phrase(phrase.log10 + float(scores[word]), (*phrase.words, word))
@@ -85,9 +85,14 @@ def sample_words(
     model: Predictor, state: State, prefix: str, sampling: Sampling, random: np.random.Generator
 ) -> Iterator[int]:
     """Words up to the end of the sentence."""
-    while (word := _draw(_choices(model, state, prefix, not prefix), sampling, random)) != EOS:
+    while True:
+        word = model.draw(state, random) if sampling == Sampling() and not prefix else None
+        if word is None or word == UNK:  # drawing again without <unk> leaves the others in ratio
+            word = _draw(_choices(model, state, prefix, not prefix), sampling, random)
+        if word == EOS:
+            return
         yield word
-        state, prefix = model.step(state, word)[1], ""
+        state, prefix = model.follow(state, word), ""
 
 
 def _draw(scores: np.ndarray, sampling: Sampling, random: np.random.Generator) -> int:
@@ -103,10 +108,10 @@ def _draw(scores: np.ndarray, sampling: Sampling, random: np.random.Generator) -
     weights = np.exp(scores * np.float32(math.log(10) / min(sampling.temperature, 1e30)))
     if sampling.top_p < 1:
         words = _nucleus(weights, sampling.top_p)
-        return int(words[_pick(weights[words], random)])
+        return int(words[pick(weights[words], random)])
     # In two stages, because a running sum over the whole vocabulary is slow.
-    start = _BLOCK * _pick(np.add.reduceat(weights, np.arange(0, len(weights), _BLOCK)), random)
-    return start + _pick(weights[start : start + _BLOCK], random)
+    start = _BLOCK * pick(np.add.reduceat(weights, np.arange(0, len(weights), _BLOCK)), random)
+    return start + pick(weights[start : start + _BLOCK], random)
 
 
 def _nucleus(weights: np.ndarray, share: float) -> np.ndarray:
@@ -120,6 +125,7 @@ def _nucleus(weights: np.ndarray, share: float) -> np.ndarray:
         k *= 8
 
 
-def _pick(weights: np.ndarray, random: np.random.Generator) -> int:
+def pick(weights: np.ndarray, random: np.random.Generator) -> int:
+    """A place at random, in proportion to its weight."""
     running = np.cumsum(weights, dtype=float)
     return int(np.searchsorted(running, random.random() * running[-1], side="right"))

@@ -26,6 +26,7 @@ class Predictor(ABC):
     markers = True  # whether sentences start with <s> and end with </s>
     normalised = True  # whether its scores are probabilities
     carries_state = False  # whether, in running text, one sentence bears on the next
+    scoring_batch = 2048  # the sentences that are worth a thread
 
     @abstractmethod
     def score_ids(self, ids: np.ndarray) -> Scores:
@@ -42,6 +43,14 @@ class Predictor(ABC):
     @abstractmethod
     def next_log10(self, state: Any) -> np.ndarray:
         """A new float32 array of every word's log10 probability."""
+
+    def follow(self, state: Any, word: int) -> Any:
+        """The state after a word whose probability is not wanted."""
+        return self.step(state, word)[1]
+
+    def draw(self, state: Any, random: np.random.Generator) -> int | None:
+        """A next word at random, from a model that can find one without scoring them all."""
+        return None
 
     def running_scorer(self) -> Callable[[np.ndarray], Scores]:
         """A function that scores the consecutive streams of one text."""

@@ -35,11 +35,11 @@ def train_classes(
     if classes is None or isinstance(classes, int):
         within = classes is None or 1 <= classes <= MAX_CLASSES
         require(within, f"--classes must be a file, or a number from 1 to {MAX_CLASSES}")
-        corpus = material.corpus()
+        corpus = material.read()
         labels = _induced(corpus, classes, material.threads)
     else:
         given = _given(classes, material.source.encoding, material.splitter)
-        corpus = material.corpus()
+        corpus = material.read()
         if material.rule == VocabularyRule():  # otherwise the rule says which words are known
             corpus = _with_words(corpus, list(given))
         labels = _labels(corpus.vocabulary, given)

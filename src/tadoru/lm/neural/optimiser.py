@@ -1,0 +1,86 @@
+"""One step downhill: AdamW for vectors and biases, and a whitened step for the matrices.
+
+A matrix's inputs are strongly correlated, so its gradient G lies mostly along a few directions.
+Multiplying by (G'G)^(-1/2), averaged over recent steps, lets it learn along all of them at once.
+This is one side of Shampoo (Gupta, Koren and Singer, 2018).
+"""
+
+import math
+
+from tadoru.lm.neural.cells import Tensor
+from tadoru.lm.neural.runtime import torch
+
+_MATRICES = ("input", "recurrent", "projection", "gated")
+_MAX_NORM = 1.0
+_MOMENTUM = 0.9
+_MATRIX_STEP = 0.25  # the size of each number's change, as a share of the rate: about Adam's
+_EARLY, _OBSERVE, _REFRESH = 10, 8, 48  # in steps
+
+
+class Optimiser:
+    def __init__(self, weights: dict[str, Tensor], bfloat16: bool) -> None:
+        self._weights, self._bfloat16, self.steps = weights, bfloat16, 0
+        self._matrices = [name for name in _MATRICES if name in weights]
+        others = [w for name, w in weights.items() if name not in _MATRICES and w.numel()]
+        groups = [{"params": [w for w in others if w.dim() == dim]} for dim in (2, 1)]
+        self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0, fused=True)
+        self.memory: dict[str, Tensor] = {}  # all that it remembers, for checkpoints
+        for name, weight in weights.items():
+            square, rows = (weight.shape[-1],) * 2, (len(weight), 1)
+            sizes: dict[str, tuple[int, ...]] = (
+                {"momentum": weight.shape, "moment": square, "whitener": square, "rows": rows}
+                if name in _MATRICES
+                else {"exp_avg": weight.shape, "exp_avg_sq": weight.shape, "step": ()}
+            )
+            own = {key: weight.new_zeros(size) for key, size in sizes.items()}
+            self.memory |= {f"{name}.{key}": value for key, value in own.items()}
+            if name not in _MATRICES:
+                self._adam.state[weight] = own
+
+    @torch.no_grad()
+    def step(self, rate: float, decay: float) -> None:
+        """Use and clear the gradients. Weights other than biases shrink by rate * decay."""
+        for weight in self._weights.values():
+            weight.grad = (
+                torch.zeros_like(weight) if weight.grad is None else weight.grad.to_dense()
+            )
+        gradients = [w.grad.flatten() for w in self._weights.values() if w.grad is not None]
+        norm = math.sqrt(torch.stack([gradient @ gradient for gradient in gradients]).sum())
+        if math.isfinite(norm):  # one overflow must not spoil every weight
+            for gradient in gradients if norm > _MAX_NORM else []:
+                gradient *= _MAX_NORM / norm
+            vectors, biases = self._adam.param_groups
+            vectors.update(lr=rate, weight_decay=decay)
+            biases.update(lr=rate / 2)
+            self._adam.step()
+            for name in self._matrices:
+                weight, change = self._weights[name], self._whitened(name)
+                weight.mul_(1 - rate * decay).sub_(change, alpha=rate * _MATRIX_STEP)
+            self.steps += 1
+        for weight in self._weights.values():
+            weight.grad = None
+
+    def _whitened(self, name: str) -> Tensor:
+        """The direction to move in, with rows of a like size and numbers of about size one."""
+        gradient = self._weights[name].grad
+        assert gradient is not None
+        momentum, moment, whitener, rows = (
+            self.memory[f"{name}.{key}"] for key in ("momentum", "moment", "whitener", "rows")
+        )
+        momentum.lerp_(gradient, 1 - _MOMENTUM)
+        if self.steps < _EARLY or self.steps % _OBSERVE == 0:
+            moment.addmm_(gradient.T, gradient, beta=0.9)
+        if self.steps < _EARLY or self.steps % _REFRESH == 0:
+            whitener.copy_(_inverse_root(moment.cpu()))
+        with torch.autocast("cpu", enabled=self._bfloat16):
+            change = (gradient.lerp_(momentum, _MOMENTUM) @ whitener).float()
+        rows.lerp_(change.norm(dim=1, keepdim=True) ** 2, 0.05 if self.steps else 1.0)
+        change /= rows.sqrt() + 1e-8
+        return change.mul_(math.sqrt(change.numel()) / (change.norm() + 1e-8))
+
+
+def _inverse_root(moment: Tensor) -> Tensor:
+    # The ridge also keeps the eigenvalues apart from zero, where the solver can fail.
+    ridge = 1e-6 * moment.trace() + 1e-20
+    values, vectors = torch.linalg.eigh(moment + ridge * torch.eye(len(moment)))
+    return (vectors * values.clamp(min=ridge).rsqrt()) @ vectors.T
