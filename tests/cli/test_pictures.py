@@ -23,6 +23,19 @@ def test_spell_explain(cli):
     assert (doubt["start"], doubt["candidates"][0]["text"]) == (2, "receive")
 
 
+def test_lm_explain_prints_and_draws(cli):
+    assert "cake" in cli("lm", "explain", "en", "a piece of cake").stdout
+    assert "piece" in texts(cli("lm", "explain", "en", "a piece of cake", "-o", "-").stdout)
+    tokens = json.loads(cli("lm", "explain", "en", "a piece", "--json").stdout)["tokens"]
+    assert [token["token"] for token in tokens] == ["a", "piece", "</s>"]
+
+
+def test_compare_draws_beside_its_table(cli, tmp_path):
+    flags = ["--orders", "1,2", "--smoothing", "witten-bell", "-o", tmp_path / "chart.svg"]
+    assert "witten-bell" in cli("lm", "compare", *flags, stdin="a b c\nb c a\n" * 50).stdout
+    assert "witten-bell" in " ".join(texts((tmp_path / "chart.svg").read_text("utf-8")))
+
+
 def test_training_and_adapting_draw_their_curves(cli, tmp_path):
     model, curve = tmp_path / "model", tmp_path / "curve.svg"
     cli("morph", "train", "-", "-o", model, "--curve", curve, stdin=GOLD)

@@ -30,6 +30,7 @@ from tadoru.cli.options import (
     print_json,
     print_table,
 )
+from tadoru.cli.pictures import Drawing, check_drawing
 from tadoru.core.errors import require
 
 _KINDS = "ngram, class, or the neural window, rnn, gru or lstm."
@@ -194,12 +195,14 @@ def compare(
     max_vocab: MaxVocab = None,
     encoding: Encoding = "utf-8",
     threads: Threads = None,
+    output: Drawing = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Tabulate perplexity and size over smoothers and orders."""
     from tadoru import lm
 
+    check_drawing(output, json, [*(files or []), heldout, vocab])
     trials = lm.compare(
         files or ["-"],
         heldout=heldout,
@@ -212,7 +215,10 @@ def compare(
         encoding=encoding,
         threads=threads,
     )
-    print_table([trial._asdict() for trial in trials], json)
+    if output is not None:
+        trials.save(output)
+    if output != "-":
+        print_table([trial._asdict() for trial in trials], json)
 
 
 def mix(
