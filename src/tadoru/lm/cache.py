@@ -89,8 +89,11 @@ class CachedModel(Model):
         return to_log10(found.blend(self.cache_weights, from_log10(log10))).astype(np.float32)
 
     def score_ids(self, ids: np.ndarray) -> Scores:
-        scores, scored = self.base.score_ids(ids), predicted(ids)
-        starts = np.maximum.accumulate(np.cumsum(scored) * ~scored)[scored]
+        return self.score_runs(ids, ~predicted(ids))
+
+    def score_runs(self, ids: np.ndarray, opens: np.ndarray) -> Scores:
+        scores, scored = self.base.score_runs(ids, opens), predicted(ids)
+        starts = np.maximum.accumulate(np.cumsum(scored) * opens)[scored]
         scores.log10[scored] = self._blend(shares(ids[scored], starts), scores.log10[scored])
         return scores
 
@@ -115,6 +118,10 @@ class CachedModel(Model):
         recent = state[1] + word.to_bytes(4, "little")
         found = shares(np.frombuffer(recent, np.uint32).copy(), np.zeros(1))
         return float(self._blend(found, np.array([log10]))[0]), (after, recent[-4 * WINDOW :])
+
+    def follow(self, state: tuple[Any, bytes], word: int) -> tuple[Any, bytes]:
+        recent = state[1] + word.to_bytes(4, "little")
+        return self.base.follow(state[0], word), recent[-4 * WINDOW :]
 
     def next_log10(self, state: tuple[Any, bytes]) -> np.ndarray:
         past, log10 = np.frombuffer(state[1], np.uint32), self.base.next_log10(state[0])

@@ -1,7 +1,6 @@
 """The perplexity of each of many documents. A document is lines, which are its sentences."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -27,12 +26,9 @@ def measure(model: Predictor, lines: bytes, bounds: np.ndarray) -> Measures:
     tokens = model.tokenizer.split_block(Block(lines, "documents", 1))
     ids, line_ends = encode(model.vocabulary, tokens, keep_blank=False, markers=model.markers)
     starts = np.concatenate([[0], line_ends])[bounds]
-    if model.carries_state:  # within a document, and never into the next
-        spans = (ids[start:stop] for start, stop in pairwise(starts.tolist()) if start < stop)
-        each = (model.running_scorer()(span).log10 for span in spans)
-        log10 = np.concatenate([np.empty(0, np.float32), *each])
-    else:
-        log10 = model.score_ids(ids).log10 if len(ids) else np.empty(0, np.float32)
+    opens = np.zeros(len(ids) + 1, bool)
+    opens[starts] = True
+    log10 = model.score_runs(ids, opens[:-1]).log10 if len(ids) else np.empty(0, np.float32)
     perplexities = np.empty(len(starts) - 1)
     return Measures(perplexities, *_perplexities(ids, log10, starts, perplexities))
 

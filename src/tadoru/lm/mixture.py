@@ -86,6 +86,9 @@ class Mixture(Model):
     def score_ids(self, ids: np.ndarray) -> Scores:
         return self._score([model.score_ids for model in self.models], ids)
 
+    def score_runs(self, ids: np.ndarray, opens: np.ndarray) -> Scores:
+        return self._score([functools.partial(m.score_runs, opens=opens) for m in self.models], ids)
+
     def running_scorer(self) -> Callable[[np.ndarray], Scores]:
         return functools.partial(self._score, [model.running_scorer() for model in self.models])
 
@@ -96,6 +99,10 @@ class Mixture(Model):
         steps = [member.step(own, word) for member, own in zip(self.members, state, strict=True)]
         total = sum(w * 10**log10 for w, (log10, _) in zip(self.weights, steps, strict=True))
         return math.log10(total) if total else -math.inf, tuple(after for _, after in steps)
+
+    def follow(self, state: tuple[Any, ...], word: int) -> tuple[Any, ...]:
+        pairs = zip(self.members, state, strict=True)
+        return tuple(member.model.follow(own, int(member.ids[word])) for member, own in pairs)
 
     def next_log10(self, state: tuple[Any, ...]) -> np.ndarray:
         return self._average(

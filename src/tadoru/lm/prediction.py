@@ -127,5 +127,5 @@ def _nucleus(weights: np.ndarray, share: float) -> np.ndarray:
 
 def pick(weights: np.ndarray, random: np.random.Generator) -> int:
     """A place at random, in proportion to its weight."""
-    running = np.cumsum(weights, dtype=float)
-    return int(np.searchsorted(running, random.random() * running[-1], side="right"))
+    running = weights.cumsum(dtype=float)
+    return int(running.searchsorted(random.random() * running[-1], side="right"))

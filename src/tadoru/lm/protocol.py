@@ -52,6 +52,10 @@ class Predictor(ABC):
         """A next word at random, from a model that can find one without scoring them all."""
         return None
 
+    def score_runs(self, ids: np.ndarray, opens: np.ndarray) -> Scores:
+        """Score several running texts. `opens` is true at the first id of each."""
+        return self.score_ids(ids)
+
     def running_scorer(self) -> Callable[[np.ndarray], Scores]:
         """A function that scores the consecutive streams of one text."""
         return self.score_ids

@@ -25,6 +25,8 @@ from tadoru.lm.source import Source
 
 KINDS = ("ngram", "class", *CELLS)
 
+_READING_MEMORY = 10**9  # for a network's text
+
 
 def train(
     paths: Paths | None = None,
@@ -68,7 +70,7 @@ def train(
     """
     require_choice("kind", kind, KINDS)
     require(classes is None or kind == "class", "--classes is for --kind class")
-    neural = Options(minutes, epochs, hidden, dropout, seed, device, checkpoint)
+    neural = Options(minutes, epochs, hidden, dropout, seed, device, checkpoint).plain()
     neural.check(kind, order)
     if kind in CELLS:
         plain = smoothing == "kneser-ney" and markers
@@ -79,7 +81,8 @@ def train(
         )
     budget = Budget(memory, scratch, scheduler, executor)
     require(
-        budget == Budget() or (kind == "ngram" and counts is None),
+        budget == Budget(scratch=scratch if kind in CELLS else None)
+        or (kind == "ngram" and counts is None),
         "--memory, --scratch and --scheduler are for n-gram models of text; leave them out with "
         + ("--counts, which are added up in memory" if kind == "ngram" else f"--kind {kind}"),
     )
@@ -97,12 +100,16 @@ def train(
         named = [*(paths or []), *(counts or []), *(tuning_text.files() if tuning_text else [])]
         files = [path for path in [*named, vocab, classes] if isinstance(path, str | os.PathLike)]
         check_model_output(output, files, kind == "ngram")
+        apart = checkpoint is None or os.path.realpath(checkpoint) != os.path.realpath(output)
+        require(apart, "--checkpoint needs a file of its own; name another")
     rule = vocabulary_rule(vocab, min_count, max_vocab, encoding, tokenizer)
     material = Material(Source(paths, sentences, encoding), counts, tokenizer, rule, threads)
     if kind in CELLS:
         from tadoru.lm.neural.training import train_neural
 
-        model: Model = train_neural(material, kind, order, tuning_text, neural)
+        with budget._replace(memory=_READING_MEMORY).store(threads, output) as store:
+            order = order and int(order)
+            model: Model = train_neural(material, kind, order, tuning_text, neural, store)
     elif kind == "class":
         from tadoru.lm.classes.training import train_classes
 

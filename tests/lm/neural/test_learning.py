@@ -28,18 +28,25 @@ def _weights(model):
 def test_only_recurrent_models_learn_a_dependency_longer_than_the_window(kind):
     rng = random.Random(0)
 
-    def filler():
-        return " ".join(rng.choices("xyz", k=rng.randint(3, 4)))
+    def filler(size):
+        return " ".join(rng.choices("xyz", k=size))
 
     keys = rng.choices("ab", k=3000)
-    text = [f"{key} {filler()} then {key.upper()}" for key in keys]
-    order = 4 if kind == "window" else None
-    model = lm.train(sentences=text, kind=kind, order=order, epochs=6, hidden=32, dropout=0)
+    text = [f"{key} {filler(rng.randint(0, 6))} then {key.upper()}" for key in keys]
+    model = lm.train(sentences=text, kind=kind, epochs=6, hidden=32, dropout=0)
     right = [
-        model.distribution(f"{key} {filler()} then")[model.vocabulary.id(key.upper())]
+        model.distribution(f"{key} {filler(6)} then")[model.vocabulary.id(key.upper())]
         for key in "ab" * 20
     ]
     assert 0.45 < np.mean(right) < 0.55 if kind == "window" else min(right) > 0.9
+
+
+def test_text_without_its_start_may_begin_with_any_word():
+    options = {"kind": "gru", "epochs": np.float32(20), "hidden": np.int64(16), "dropout": 0}
+    model = lm.train(sentences=["a b c", "a c b", "a b b c"] * 600, **options)
+    assert 10 ** model.score("a", eos=False) > 0.95
+    assert 10 ** model.score("a", bos=False, eos=False) == pytest.approx(3 / 13, abs=0.15)
+    assert json.dumps(model.info())
 
 
 def test_a_short_lesson_beats_the_ngram_on_real_text(ptb):
@@ -98,7 +105,9 @@ def test_the_command_resumes_after_a_kill(cli, tmp_path):
             time.sleep(0.01)
         child.kill()
     assert child.returncode == -signal.SIGKILL and not output.exists()
-    done = cli(*args, "--json")
+    assert "unfinished training" in cli("lm", "info", checkpoint, status=1).stderr
+    done = cli(*args, "--json", "--curve", tmp_path / "curve.svg")
+    assert "<svg" in (tmp_path / "curve.svg").read_text("utf-8")
     assert "resuming at" in done.stderr and not checkpoint.exists()
     assert json.loads(done.stdout)["history"][-1]["epochs"] == pytest.approx(3, abs=0.02)
     assert _weights(lm.load(output)) == _weights(lm.train(sentences=TEXT, kind="gru", epochs=3))
@@ -175,6 +184,7 @@ def test_bfloat16_learns_as_float32_does(monkeypatch):
         ({"hidden": 10**6}, "--hidden must"),
         ({"dropout": 1}, "--dropout must"),
         ({"smoothing": "katz"}, "smoothing options"),
+        ({"checkpoint": "a.tdr", "output": "./a.tdr"}, "a file of its own"),
         ({"device": "abacus"}, "no device 'abacus'"),
     ],
     ids=str,

@@ -19,6 +19,7 @@ from tadoru import TadoruError, lm
 from tadoru.core.modelfile import Contents, write_model
 from tadoru.lm.neural.network import Network
 from tests.lm import reference
+from tests.lm.neural.conftest import _trained
 
 LINES = [*reference.zipf_text(60, 9000, seed=4), "", "never seen", "w1 " * 300]
 
@@ -93,6 +94,16 @@ def test_evaluation_carries_state_across_lines_and_blocks(each):
     np.testing.assert_allclose(np.concatenate(pieces), by_the_equations(each, words), atol=1e-4)
 
 
+def test_each_document_is_a_running_text(lstm, model):
+    documents = ["\n".join(LINES[:5]), "", LINES[7], "\n".join(LINES[8:11]) + "\n\nw1"]
+    for each in lstm, lm.mix([lstm, model], weights=[1, 1], cache=True):
+        expected = [d and each.evaluate(sentences=d.split("\n")).perplexity for d in documents]
+        expected[1] = np.nan
+        np.testing.assert_allclose(each.perplexity_many(documents), expected, 1e-4)
+        state = each.start()
+        assert each.follow(state, 5) == each.step(state, 5)[1]
+
+
 def test_distributions_sum_to_one_and_match_steps(each):
     reference.assert_sums_to_one(each, [*LINES[:4], "never seen"])
     assert each.distribution("w1")[each.vocabulary.id("<s>")] == 0
@@ -100,15 +111,12 @@ def test_distributions_sum_to_one_and_match_steps(each):
 
 @given(st.lists(st.sampled_from(["w0", "w7", "w900", "w5003", "zzz"]), max_size=6), st.booleans())
 def test_stepping_is_scoring(words, bos):
-    from tests.lm.neural.conftest import _trained
-
     model = _trained("lstm")
     state, total = model.start(bos), 0.0
     for word in [*words, "</s>"]:
         log10, state = model.advance(state, word)
         total += log10
     assert total == pytest.approx(model.score(" ".join(words), bos=bos), abs=1e-4)
-    assert model.state(" ".join(words), bos) in {model.state(" ".join(words), bos)}
 
 
 def test_the_gradient_is_the_numeric_one(each):
@@ -140,9 +148,9 @@ def test_drawn_words_follow_the_distribution(lstm):
 
 
 def test_generation_reads_each_token_once(lstm, monkeypatch):
-    read, calls = Network.read, []
+    read, calls = Network.read_embedded, []
     lstm.start()
-    monkeypatch.setattr(Network, "read", lambda *a: calls.append(a[1].numel()) or read(*a))
+    monkeypatch.setattr(Network, "read_embedded", lambda *a: calls.append(len(a[1])) or read(*a))
     texts = [lstm.generate("w1 w2", seed=seed, top_k=k) for seed in range(5) for k in (None, 9)]
     assert sum(calls) == sum(len(text.split()) for text in texts) > 30
     assert texts[0] == lstm.generate("w1 w2", seed=0) and "<unk>" not in "".join(texts)

@@ -21,9 +21,20 @@ from tadoru.lm.neural.units import Units
 from tadoru.lm.neural.vectors import Neighbour, WordVectors
 from tadoru.lm.prediction import pick
 from tadoru.lm.protocol import Scores
+from tadoru.lm.sentences import predicted
 from tadoru.lm.tokenizers.base import Tokenizer
 
 History = list[dict[str, float]]
+
+_EMBEDDED = 4096  # units whose inputs are kept, since making one takes a sixth of a step
+
+
+def _embed(network: Network, unit: int) -> Tensor:
+    return network.embed(torch.tensor([[unit]]))
+
+
+def _pick(logs: np.ndarray, random: np.random.Generator) -> int:
+    return pick(np.exp(logs), random) if len(logs) > 1 else 0
 
 
 class NeuralModel(Model):
@@ -47,9 +58,18 @@ class NeuralModel(Model):
         self._weights = {name: weights[name] for name in weight_sizes(shape, units)}
         self.network = Network(shape, units, {name: shared(a) for name, a in weights.items()})
         self._groups, self._class_of = self.network.groups(), units.class_of()
+        self._embedded = functools.lru_cache(_EMBEDDED)(functools.partial(_embed, self.network))
+        if shape.cell == "window":
+            self.order = shape.window + 1
 
     def score_ids(self, ids: np.ndarray) -> Scores:
         return score_sentences(self.network, ids)
+
+    def score_runs(self, ids: np.ndarray, opens: np.ndarray) -> Scores:
+        """Without the <s> inside it, a text is one long sentence."""
+        kept, log10 = opens | predicted(ids), np.zeros(len(ids), np.float32)
+        log10[kept] = self.score_ids(ids[kept]).log10
+        return Scores(log10, np.zeros(len(ids), np.uint8))
 
     def running_scorer(self) -> Callable[[np.ndarray], Scores]:
         return RunningScorer(self.network)
@@ -64,7 +84,7 @@ class NeuralModel(Model):
 
     def _after(self, state: Tensor, unit: int) -> bytes:
         with torch.inference_mode():
-            z, state = self.network.read(torch.tensor([[unit]]), state)
+            z, state = self.network.read_embedded(self._embedded(unit), state)
         return z.numpy().tobytes() + state.numpy().tobytes()
 
     def _unpack(self, state: bytes) -> tuple[Tensor, Tensor]:
@@ -98,11 +118,11 @@ class NeuralModel(Model):
     def draw(self, state: bytes, random: np.random.Generator) -> int:
         """A class, one of its units, then one of that unit's words."""
         z = self._unpack(state)[0]
-        home = pick(np.exp(self.network.over_classes(z).numpy()), random)
-        unit = self.units.bounds[home] + pick(np.exp(self._within(z, home)), random)
+        home = _pick(self.network.over_classes(z).numpy(), random)
+        unit = self.units.bounds[home] + _pick(self._within(z, home), random)
         words, bounds = self._words_by_unit
         words = words[bounds[unit] : bounds[unit + 1]]
-        return int(words[pick(np.exp(self.units.log_share[words]), random)])
+        return int(words[_pick(self.units.log_share[words], random)])
 
     @functools.cached_property
     def _words_by_unit(self) -> tuple[np.ndarray, np.ndarray]:
@@ -129,7 +149,7 @@ class NeuralModel(Model):
     def details(self) -> dict[str, Any]:
         return {
             "cell": self.shape.cell,
-            **({"order": self.shape.window + 1} if self.shape.cell == "window" else {}),
+            **({"order": self.order} if self.shape.cell == "window" else {}),
             "hidden": self.shape.hidden,
             "width": self.shape.width,
             "parameters": sum(array.size for array in self._weights.values()),

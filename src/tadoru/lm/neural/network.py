@@ -32,6 +32,9 @@ class Dropout(NamedTuple):
     output: float = 0.0
 
 
+_NO_DROPOUT = Dropout()
+
+
 def weight_sizes(shape: Shape, units: Units) -> dict[str, tuple[int, ...]]:
     classes, grouped = len(units.bounds) - 1, units.total - units.lone
     return {
@@ -76,20 +79,29 @@ class Network:
             vectors = vectors + offsets * kept[..., None]
         return vectors
 
+    def embed(self, units: Tensor, dropout: float = 0.0) -> Tensor:
+        """e for each of the units."""
+        vectors = self.vectors(units, dropout) * (units != NO_WORD)[..., None]
+        return functional.layer_norm(vectors, (self.shape.width,))
+
     def read(
-        self, units: Tensor, state: Tensor, dropout: Dropout | None = None
+        self, units: Tensor, state: Tensor, rates: Dropout = _NO_DROPOUT
     ) -> tuple[Tensor, Tensor]:
         """z after each of the units [time, lane], and the state after the last."""
-        w, width, rates = dict(self.weights), (self.shape.width,), dropout or Dropout()
-        vectors = self.vectors(units, rates.offsets) * (units != NO_WORD)[..., None]
-        vectors = _dropped(functional.layer_norm(vectors, width), rates.vectors, vectors.shape[1:])
+        return self.read_embedded(self.embed(units, rates.offsets), state, rates)
+
+    def read_embedded(
+        self, vectors: Tensor, state: Tensor, rates: Dropout = _NO_DROPOUT
+    ) -> tuple[Tensor, Tensor]:
+        w, width = dict(self.weights), (self.shape.width,)
+        vectors = _dropped(vectors, rates.vectors, vectors.shape[1:])
         if "recurrent" in w:
             w["recurrent"] = _dropped(w["recurrent"], rates.recurrent, (self.shape.hidden,))
         hidden, state = CELL[self.shape.cell](w, vectors, state)
         hidden = _dropped(hidden, rates.hidden, hidden.shape[1:])
         both = torch.cat([hidden, vectors.to(hidden.dtype)], 2)
         projected = linear(both, w["projection"], w["projection_bias"])
-        z, gate, value = projected.split([*width, self.shape.gates, self.shape.gates], 2)
+        z, gate, value = projected.split_with_sizes([*width, self.shape.gates, self.shape.gates], 2)
         gated = _dropped(functional.silu(gate) * value, rates.hidden, gate.shape[1:])
         z = z + linear(gated, w["gated"], None)
         z = functional.layer_norm(z.float(), width) * w["sharpness"]

@@ -7,10 +7,12 @@ This is one side of Shampoo (Gupta, Koren and Singer, 2018).
 
 import math
 
+from tadoru.core.threads import spans
 from tadoru.lm.neural.cells import Tensor
 from tadoru.lm.neural.runtime import torch
 
 _MATRICES = ("input", "recurrent", "projection", "gated")
+_BLOCK = 768  # columns that are whitened together: the time goes with the cube
 _MAX_NORM = 1.0
 _MOMENTUM = 0.9
 _MATRIX_STEP = 0.25  # the size of each number's change, as a share of the rate: about Adam's
@@ -26,7 +28,7 @@ class Optimiser:
         self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0, fused=True)
         self.memory: dict[str, Tensor] = {}  # all that it remembers, for checkpoints
         for name, weight in weights.items():
-            square, rows = (weight.shape[-1],) * 2, (len(weight), 1)
+            square, rows = (min(weight.shape[-1], _BLOCK), weight.shape[-1]), (len(weight), 1)
             sizes: dict[str, tuple[int, ...]] = (
                 {"momentum": weight.shape, "moment": square, "whitener": square, "rows": rows}
                 if name in _MATRICES
@@ -68,12 +70,16 @@ class Optimiser:
             self.memory[f"{name}.{key}"] for key in ("momentum", "moment", "whitener", "rows")
         )
         momentum.lerp_(gradient, 1 - _MOMENTUM)
-        if self.steps < _EARLY or self.steps % _OBSERVE == 0:
-            moment.addmm_(gradient.T, gradient, beta=0.9)
-        if self.steps < _EARLY or self.steps % _REFRESH == 0:
-            whitener.copy_(_inverse_root(moment.cpu()))
-        with torch.autocast("cpu", enabled=self._bfloat16):
-            change = (gradient.lerp_(momentum, _MOMENTUM) @ whitener).float()
+        for start, stop in spans(gradient.shape[1], _BLOCK):
+            part, square = gradient[:, start:stop], (slice(stop - start), slice(start, stop))
+            if self.steps < _EARLY or self.steps % _OBSERVE == 0:
+                moment[square].addmm_(part.T, part, beta=0.9)
+            if self.steps in (0, 1, 3, _EARLY) or self.steps % _REFRESH == 0:
+                whitener[square] = _inverse_root(moment[square].cpu())
+            part.lerp_(momentum[:, start:stop], _MOMENTUM)
+            with torch.autocast("cpu", enabled=self._bfloat16):
+                part.copy_(part @ whitener[square])
+        change = gradient
         rows.lerp_(change.norm(dim=1, keepdim=True) ** 2, 0.05 if self.steps else 1.0)
         change /= rows.sqrt() + 1e-8
         return change.mul_(math.sqrt(change.numel()) / (change.norm() + 1e-8))

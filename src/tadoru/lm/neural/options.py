@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from tadoru.core.errors import require
 from tadoru.core.output import FilePath
 
@@ -19,6 +21,10 @@ class Options(NamedTuple):
     seed: int | None = None
     device: str | None = None
     checkpoint: FilePath | None = None
+
+    def plain(self) -> "Options":
+        """With Python's own numbers in place of NumPy's, which a file's settings cannot hold."""
+        return Options(*(v.item() if isinstance(v, np.generic) else v for v in self))
 
     def check(self, kind: str, order: int | None) -> None:
         for name, value in self._asdict().items():

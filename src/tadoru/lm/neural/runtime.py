@@ -20,12 +20,15 @@ try:
     import torch as torch
 except ModuleNotFoundError:
     raise MissingExtra.of("neural models need PyTorch", "neural") from None
+if torch.__version__ < "2.13":  # it compares as a version
+    raise MissingExtra.of("neural models need a newer PyTorch", "neural")
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as in glibc's malloc.h
 _AVX_512 = torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx512_f")
 _MANY_ROWS = 256
 
 # A child that used its parent's OpenMP pool would wait for threads that it does not have.
+_PROCESS = os.getpid()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
@@ -34,7 +37,7 @@ if hasattr(os, "register_at_fork"):
 def torch_threads(count: int) -> Iterator[None]:
     """How many threads one operation may use, when the calling thread starts it."""
     before = torch.get_num_threads()
-    torch.set_num_threads(count)
+    torch.set_num_threads(count if os.getpid() == _PROCESS else 1)
     try:
         yield
     finally:
@@ -60,6 +63,19 @@ def reusing_memory() -> Iterator[None]:
         libc.malloc_trim(0)
 
 
+@contextlib.contextmanager
+def plain_messages() -> Iterator[None]:
+    """Explain a lack of memory, and drop cuDNN's advice, which is about torch.nn's modules."""
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "RNN module weights are not part of")
+            yield
+    except RuntimeError as error:
+        full = "out of memory" in str(error) or "can't allocate memory" in str(error)
+        require(not full, "the network does not fit in memory; give a smaller --hidden")
+        raise
+
+
 def shared(array: np.ndarray) -> torch.Tensor:
     """A tensor over an array's memory, which may be a read-only map. Never write to it."""
     with warnings.catch_warnings():
@@ -78,6 +94,7 @@ def linear(inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None
 def choose_device(name: str | None) -> torch.device:
     """The device of that name, or the best that there is."""
     gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    gpus *= torch.cuda.is_available()  # not if the driver is too old
     present = ["cuda"] * bool(gpus) + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
     require(
         name in (None, *present, *gpus),

@@ -16,6 +16,7 @@ MAX_HELD_OUT = 100_000  # tokens
 
 _PIECE = 1 << 22
 _STRETCHES = 4
+_ANYWHERE = 3  # one segment in this many
 _SEARCH = 256  # how far a segment may move forward, to start with a sentence
 
 
@@ -54,13 +55,17 @@ class Stream:
         """Ids [length + 1, lane] for the segments from number `first` on.
 
         Each epoch cuts the stream anew and shuffles the segments, so that no batch is all from
-        one place. A segment starts, where it can, with the </s> before a sentence.
+        one place. Most start, where they can, with the </s> before a sentence. The others start
+        anywhere, as text without <s> does, and have <s> for the word that is not known.
         """
         columns = []
         for number in range(first, first + lanes):
             epoch, place = divmod(number, -(-self.size // length))
             ids = self.read(_starts(self.size, length, seed, epoch)[place], length + 1 + _SEARCH)
-            skip = int((ids[:_SEARCH] == EOS).argmax())
+            if number % _ANYWHERE == 0:
+                ids[0], skip = BOS, 0
+            else:
+                skip = int((ids[:_SEARCH] == EOS).argmax())
             columns.append(ids[skip : skip + length + 1])
         return np.stack(columns, axis=1)
 

@@ -1,13 +1,12 @@
 """The weights that are being trained, and what is done to them with each batch."""
 
 import math
-import warnings
 
 import numpy as np
 
 from tadoru.core.modelfile import Contents
 from tadoru.core.threads import spans
-from tadoru.core.vocabulary import EOS
+from tadoru.core.vocabulary import BOS, EOS
 from tadoru.lm.neural.cells import Tensor
 from tadoru.lm.neural.network import NO_WORD, Network
 from tadoru.lm.neural.optimiser import Optimiser
@@ -46,13 +45,9 @@ class Trainer:
     ) -> tuple[float, Tensor]:
         """One step on ids [time + 1, lane]. Return the mean loss, and the state to go on from."""
         network, units = self._network, self._as_units(ids)
-        inputs = units[:-1].clone()
-        if state is None:
-            state = network.fresh(ids.shape[1])
-            # Some lanes start with their second word, unannounced, as text without <s> does.
-            inputs[0, (torch.rand(ids.shape[1]) < 0.1).to(network.device)] = NO_WORD
-        with torch.autocast("cpu", enabled=self._bfloat16), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "RNN module weights are not part of")
+        inputs = units[:-1].masked_fill(torch.tensor(ids[:-1] == BOS, device=units.device), NO_WORD)
+        state = network.fresh(ids.shape[1]) if state is None else state
+        with torch.autocast("cpu", enabled=self._bfloat16):
             z, state = network.read(inputs, state, self._plan.dropout_at(epochs))
             loss = -network.log_probabilities(z.flatten(0, 1), units[1:].flatten()).mean()
         loss.backward()

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import os
 from time import monotonic
 from typing import Any
 
@@ -12,7 +13,6 @@ from tadoru.core import progress
 from tadoru.core.errors import require
 from tadoru.core.modelfile import Contents, checking, nested, unnested
 from tadoru.core.output import check_output
-from tadoru.core.scratch import scratch_folder
 from tadoru.core.store import DiskStore
 from tadoru.core.threads import thread_count
 from tadoru.lm.corpus import Corpus
@@ -33,6 +33,7 @@ from tadoru.lm.neural.plan import (
 )
 from tadoru.lm.neural.runtime import (
     choose_device,
+    plain_messages,
     prefers_bfloat16,
     reusing_memory,
     torch,
@@ -48,8 +49,6 @@ from tadoru.lm.source import Source
 SAVE_SECONDS = 30.0  # the most work that an interruption loses
 CHECKS = 12  # on held-out text
 
-_READING_MEMORY = 1 << 30
-
 
 @dataclasses.dataclass
 class _Position:
@@ -62,16 +61,21 @@ class _Position:
 
 
 def train_neural(
-    material: Material, cell: str, order: int | None, heldout: Source | None, options: Options
+    material: Material,
+    cell: str,
+    order: int | None,
+    heldout: Source | None,
+    options: Options,
+    store: DiskStore,
 ) -> NeuralModel:
     started = monotonic()
     device, threads = choose_device(options.device), thread_count(material.threads)
     machine = Machine(device.type != "cpu", threads, prefers_bfloat16(device))
     if options.checkpoint is not None:
         check_output(options.checkpoint)
-    with scratch_folder() as folder, torch_threads(threads), torch.random.fork_rng([]):
-        corpus = material.read(DiskStore(lambda: folder, _READING_MEMORY, threads))
-        stream = Stream(corpus.ids, len(corpus.vocabulary), folder / "stream", heldout is None)
+    with plain_messages(), torch_threads(threads), torch.random.fork_rng([]):
+        corpus, path = material.read(store), store.folder() / "stream"
+        stream = Stream(corpus.ids, len(corpus.vocabulary), path, heldout is None)
         held_out = stream.held_out if heldout is None else _read_held_out(heldout, corpus)
         if not len(held_out):  # a text of a few words has none to spare
             held_out = stream.read(0, stream.size)
@@ -86,6 +90,7 @@ def train_neural(
         if saved := read_checkpoint(options.checkpoint, job):
             with checking(options.checkpoint or ""):
                 run = _Run.resumed(saved, corpus, options, device, machine)
+            del saved  # Windows cannot replace a file that is mapped
             progress.announce_once(f"resuming at {run.at.done:.0%}, from {options.checkpoint}")
         else:
             plan = make_plan(cell, order, options, stream.size, machine)
@@ -97,6 +102,8 @@ def train_neural(
             run.at.seconds = run.at.setup = monotonic() - started
         with reusing_memory(), torch_threads(run.plan.threads(threads)):
             run.finish(stream, held_out, job)
+    if not run.best and options.checkpoint:  # it would be in the way of the next attempt
+        os.remove(options.checkpoint)
     require(run.best, "training diverged; try another --seed, or a smaller --hidden")
     parts = run.plan.shape, run.units, run.best, run.at.history
     return NeuralModel(corpus.vocabulary, corpus.tokenizer, *parts)
