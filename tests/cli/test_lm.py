@@ -141,3 +141,13 @@ def test_one_ctrl_d_ends_input_on_a_terminal(model):
 
 def test_an_argument_that_is_not_text_gets_a_message(cli, model):
     assert "not valid text" in cli("lm", "complete", model, "a \udcff", status=1).stderr
+
+
+def test_an_imported_model_takes_a_tokenizer(cli, tmp_path):
+    arpa, stored = tmp_path / "a.arpa", tmp_path / "a.tdr"
+    cli("lm", "train", "-o", arpa, stdin="the cat sat .\nthe dog sat .\n")
+    cli("lm", "convert", arpa, "--tokenizer", "lower", "-o", stored)
+    for command in "score", "eval":
+        expected = cli("lm", command, arpa, stdin="the cat sat .").stdout
+        for model in [arpa, "--tokenizer", "lower"], [stored]:
+            assert cli("lm", command, *model, stdin="The cat sat.").stdout == expected

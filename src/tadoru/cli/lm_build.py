@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tadoru.cli.lm_neural import Device, Dropout, Epochs, Hidden, Minutes, Seed
+from tadoru.cli.lm_neural import Checkpoint, Device, Dropout, Epochs, Hidden, Minutes, Seed
 from tadoru.cli.lm_options import (
     FromCounts,
     Heldout,
@@ -14,6 +14,7 @@ from tadoru.cli.lm_options import (
     MinCount,
     ModelPath,
     Order,
+    OtherTokenizer,
     Output,
     Tokenizer,
     Vocab,
@@ -30,7 +31,7 @@ from tadoru.cli.options import (
     print_json,
     print_table,
 )
-from tadoru.cli.pictures import Drawing, check_drawing
+from tadoru.cli.pictures import Curve, Drawing, check_curve, check_drawing
 from tadoru.core.errors import require
 
 _KINDS = "ngram, class, or the neural window, rnn, gru or lstm."
@@ -75,6 +76,8 @@ def train(
     dropout: Dropout = None,
     seed: Seed = None,
     device: Device = None,
+    checkpoint: Checkpoint = None,
+    curve: Curve = None,
     markers: Markers = True,
     tokenizer: Tokenizer = None,
     vocab: Vocab = None,
@@ -100,7 +103,10 @@ def train(
     from tadoru.lm.ngram.budget import TooLargeToMap
 
     files = files or ["-"]
-    checkpoint = Path(f"{output}.checkpoint") if kind in CELLS else None
+    if kind in CELLS and checkpoint is None:
+        checkpoint = f"{output}.checkpoint"
+    require(kind in CELLS or not curve, "--curve is for neural models; add --kind lstm, or drop it")
+    check_curve(curve, [*files, heldout, vocab], output, checkpoint)
     _check_json(output, json)
     try:
         model = lm.train(
@@ -138,7 +144,9 @@ def train(
     except TooLargeToMap as saved:  # nothing here would query it
         info = saved.info
     if checkpoint:
-        checkpoint.unlink(missing_ok=True)
+        Path(checkpoint).unlink(missing_ok=True)
+    if curve:
+        model.learning_curve().save(curve)
     if json:
         print_json(info)
 
@@ -261,6 +269,7 @@ def convert(
         str | None, Option(metavar="SIZE", help="Prune until the .tdr file fits, such as 20M.")
     ] = None,
     merge: Annotated[bool, Option("--merge", help="Make a mixture one n-gram table.")] = False,
+    tokenizer: OtherTokenizer = None,
     encoding: Encoding = "utf-8",
     threads: Threads = None,
     json: Json = False,
@@ -276,7 +285,7 @@ def convert(
         output.lower().endswith(".tdr") or not (compact or max_size),
         "--compact and --max-size are for .tdr files; end -o in .tdr, or use --prune",
     )
-    result = lm.load(model, encoding=encoding, threads=threads)
+    result = lm.load(model, tokenizer=tokenizer, encoding=encoding, threads=threads)
     if (prune, max_size) != (None, None):
         result = result.pruned(prune, max_size=max_size, compact=compact, threads=threads)
     elif compact or merge:

@@ -27,6 +27,10 @@ Seed = Annotated[int | None, Option(metavar="N", help="Neural: the random seed. 
 Device = Annotated[
     str | None, Option(metavar="NAME", help="Neural: cpu, cuda or mps. [default: a GPU if any]")
 ]
+Checkpoint = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Neural: save progress here. [default: MODEL.checkpoint]"),
+]
 
 
 def _load_neural(path: str) -> "NeuralModel":

@@ -19,7 +19,7 @@ Output = Annotated[
 ]
 Lazy = Annotated[bool, Option("--lazy", help="Skip the checks that read the whole model file.")]
 Order = Annotated[
-    int | None, Option(metavar="N", help="The length of the longest n-gram. [default: 5]")
+    int | None, Option(metavar="N", help="The longest n-gram. [default: 5; for a window, 6]")
 ]
 Tokenizer = Annotated[str | None, Option(metavar="NAME", help=f"{_TOKENIZERS}. [default: space]")]
 OtherTokenizer = Annotated[

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from tadoru.cli.lm_options import ModelPath
-from tadoru.cli.options import Encoding, Json, Quiet, Threads, print_json
-from tadoru.core.errors import TadoruError, require
+from tadoru.cli.options import Encoding, Json, Quiet, Threads, parse_list, print_json
+from tadoru.core.errors import require
 
 
 def rerank(
@@ -45,7 +45,7 @@ def rerank(
     given = {
         "lm_weight": lm_weight,
         "word_bonus": word_bonus,
-        "score_weights": _numbers(score_weights),
+        "score_weights": parse_list("--score-weights", score_weights, float),
     }
     weights: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     require(not (references and weights), "give either weights or --references to tune them on")
@@ -72,10 +72,3 @@ def rerank(
         else:
             for hypothesis in ranked[:k]:
                 print(key, hypothesis.text, f"{hypothesis.total:.6f}", sep="\t")
-
-
-def _numbers(text: str | None) -> list[float] | None:
-    try:
-        return None if text is None else [float(part) for part in text.replace(",", " ").split()]
-    except ValueError:
-        raise TadoruError(f"--score-weights takes numbers such as 1,0.5, not {text!r}") from None

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Option
 
-from tadoru.cli.lm_options import Lazy, ModelPath, Prompt
+from tadoru.cli.lm_options import Lazy, ModelPath, OtherTokenizer, Prompt
 from tadoru.cli.options import (
     Encoding,
     Files,
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 def evaluate(
     model: ModelPath,
     files: Files = None,
+    tokenizer: OtherTokenizer = None,
     lazy: Lazy = False,
     encoding: Encoding = "utf-8",
     threads: Threads = None,
@@ -38,7 +39,7 @@ def evaluate(
     from tadoru.core.text import check_inputs
 
     paths = check_inputs(files or ["-"])
-    loaded = lm.load(model, lazy=lazy, threads=threads)
+    loaded = lm.load(model, tokenizer=tokenizer, lazy=lazy, threads=threads)
     print_fields(loaded.evaluate(paths, encoding=encoding, threads=threads)._asdict(), json)
 
 
@@ -50,6 +51,7 @@ def score(
     ] = False,
     bos: Annotated[bool, Option(help="Score after <s>.")] = True,
     eos: Annotated[bool, Option(help="Score </s> too.")] = True,
+    tokenizer: OtherTokenizer = None,
     lazy: Lazy = False,
     encoding: Encoding = "utf-8",
     threads: Threads = None,
@@ -62,7 +64,7 @@ def score(
     from tadoru.core.threads import pipe
 
     paths = check_inputs(files or ["-"])
-    loaded = lm.load(model, lazy=lazy, threads=threads)
+    loaded = lm.load(model, tokenizer=tokenizer, lazy=lazy, threads=threads)
 
     def in_detail(line: str) -> str:
         scores = loaded.score_tokens(line, bos, eos)

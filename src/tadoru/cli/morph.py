@@ -1,26 +1,22 @@
 """`tadoru morph`."""
 
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from tadoru import TadoruError
 from tadoru.cli import morph_train
-from tadoru.cli.options import Encoding, Files, Json, Quiet, Threads, command_group
+from tadoru.cli.options import Encoding, Files, Json, Quiet, Threads, command_group, option
 from tadoru.cli.pictures import Drawing, Sentence, check_drawing, present
 from tadoru.core.errors import require
 
 app = command_group("Split and tag Japanese and Korean.")
 
 
-def _option(flags: str, metavar: str | None, description: str) -> Any:
-    return typer.Option(*flags.split(), metavar=metavar, help=description)
-
-
 Text = str | None
 UserWords = Annotated[
-    list[str] | None, _option("-u --userdic", "FILE,...", "Your words: CSV or compiled.")
+    list[str] | None, option("-u --userdic", "FILE,...", "Your words: CSV or compiled.")
 ]
 
 
@@ -28,50 +24,50 @@ UserWords = Annotated[
 def tag(
     files: Files = None,
     dictionary: Annotated[
-        Text, _option("-d --dicdir", "NAME", "ja, ko, a folder or a package. [default: ja]")
+        Text, option("-d --dicdir", "NAME", "ja, ko, a folder or a package. [default: ja]")
     ] = None,
     user: UserWords = None,
-    rcfile: Annotated[Text, _option("-r --rcfile", "FILE", "A mecabrc with settings.")] = None,
+    rcfile: Annotated[Text, option("-r --rcfile", "FILE", "A mecabrc with settings.")] = None,
     style: Annotated[
         Text,
-        _option(
+        option(
             "-O --output-format-type", "TYPE", "wakati, dump, none, conllu, or the dicrc's own."
         ),
     ] = None,
-    node: Annotated[Text, _option("-F --node-format", "FORMAT", "Format of a word.")] = None,
-    unk: Annotated[Text, _option("-U --unk-format", "FORMAT", "Format of an unknown word.")] = None,
-    bos: Annotated[Text, _option("-B --bos-format", "FORMAT", "Printed before a sentence.")] = None,
-    eos: Annotated[Text, _option("-E --eos-format", "FORMAT", "Printed after a sentence.")] = None,
-    eon: Annotated[Text, _option("-S --eon-format", "FORMAT", "Printed after the n best.")] = None,
+    node: Annotated[Text, option("-F --node-format", "FORMAT", "Format of a word.")] = None,
+    unk: Annotated[Text, option("-U --unk-format", "FORMAT", "Format of an unknown word.")] = None,
+    bos: Annotated[Text, option("-B --bos-format", "FORMAT", "Printed before a sentence.")] = None,
+    eos: Annotated[Text, option("-E --eos-format", "FORMAT", "Printed after a sentence.")] = None,
+    eon: Annotated[Text, option("-S --eon-format", "FORMAT", "Printed after the n best.")] = None,
     unk_feature: Annotated[
-        Text, _option("-x --unk-feature", "TEXT", "The feature string of every unknown word.")
+        Text, option("-x --unk-feature", "TEXT", "The feature string of every unknown word.")
     ] = None,
-    nbest: Annotated[int, _option("-N --nbest", "N", "Print the N best analyses.")] = 1,
+    nbest: Annotated[int, option("-N --nbest", "N", "Print the N best analyses.")] = 1,
     partial: Annotated[
-        bool, _option("-p --partial", None, "Read pieces, one a line, with optional TAB and tags.")
+        bool, option("-p --partial", None, "Read pieces, one a line, with optional TAB and tags.")
     ] = False,
-    marginal: Annotated[bool, _option("-m --marginal", None, "Compute probabilities.")] = False,
+    marginal: Annotated[bool, option("-m --marginal", None, "Compute probabilities.")] = False,
     theta: Annotated[
         float | None,
-        _option(
+        option(
             "-t --theta",
             "X",
             "Scale of costs for -m. [default: 0.75; in JSON and CoNLL-U, 1/cost-factor]",
         ),
     ] = None,
-    every: Annotated[bool, _option("-a --all-morphs", None, "Print every candidate word.")] = False,
+    every: Annotated[bool, option("-a --all-morphs", None, "Print every candidate word.")] = False,
     max_group: Annotated[
-        Text, _option("-M --max-grouping-size", "N", "Limits an unknown word. [default: 24]")
+        Text, option("-M --max-grouping-size", "N", "Limits an unknown word. [default: 24]")
     ] = None,
     buffer_size: Annotated[
-        int | None, _option("-b --input-buffer-size", "N", "Ignored: lines are never cut.")
+        int | None, option("-b --input-buffer-size", "N", "Ignored: lines are never cut.")
     ] = None,
-    expand: Annotated[bool, _option("--expand", None, "Expand Korean contractions.")] = False,
-    output: Annotated[str, _option("-o --output", "FILE", "Where to write.")] = "-",
+    expand: Annotated[bool, option("--expand", None, "Expand Korean contractions.")] = False,
+    output: Annotated[str, option("-o --output", "FILE", "Where to write.")] = "-",
     as_json: Json = False,
     encoding: Encoding = "utf-8",
     user_encoding: Annotated[
-        Text, _option("--user-encoding", "NAME", "Encoding of -u's CSV. [default: --encoding]")
+        Text, option("--user-encoding", "NAME", "Encoding of -u's CSV. [default: --encoding]")
     ] = None,
     threads: Threads = None,
     quiet: Quiet = False,
@@ -121,7 +117,7 @@ def explain(
     user: UserWords = None,
     rivals: Annotated[
         int | None,
-        _option("--rivals", "N", "How many other paths to show. [default: one for each word]"),
+        option("--rivals", "N", "How many other paths to show. [default: one for each word]"),
     ] = None,
     output: Drawing = None,
     as_json: Json = False,
@@ -143,7 +139,7 @@ def build(
     source: Annotated[
         str, typer.Argument(help="A folder with CSV files, matrix.def and the rest.")
     ],
-    output: Annotated[str, _option("-o --output", "DIR", "The folder to write.")],
+    output: Annotated[str, option("-o --output", "DIR", "The folder to write.")],
     encoding: Encoding = "utf-8",
     quiet: Quiet = False,
 ) -> None:

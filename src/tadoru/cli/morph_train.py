@@ -1,53 +1,44 @@
 """`tadoru morph train`, `adapt`, `eval` and `export`."""
 
-import os
 import sys
 from typing import Annotated, Any
 
 import typer
 
-from tadoru.cli.options import Encoding, Json, Quiet, Threads, print_fields, print_json, print_table
-from tadoru.cli.pictures import check_drawing
+from tadoru.cli.options import (
+    Encoding,
+    Json,
+    Quiet,
+    Threads,
+    option,
+    print_fields,
+    print_json,
+    print_table,
+)
+from tadoru.cli.pictures import Curve, check_curve
 from tadoru.core import progress
 from tadoru.core.errors import require
-
-
-def _option(flags: str, metavar: str | None, description: str) -> Any:
-    return typer.Option(*flags.split(), metavar=metavar, help=description)
-
 
 Gold = Annotated[
     list[str],
     typer.Argument(metavar="CORPUS...", help="Sentences in MeCab's output format or CoNLL-U."),
 ]
-Output = Annotated[str, _option("-o --output", "DIR", "The folder to write.")]
-Dictionary = Annotated[str, _option("-d --dicdir", "NAME", "ja, ko, a folder or a package.")]
+Output = Annotated[str, option("-o --output", "DIR", "The folder to write.")]
+Dictionary = Annotated[str, option("-d --dicdir", "NAME", "ja, ko, a folder or a package.")]
 Heldout = Annotated[
     list[str] | None,
-    _option("--heldout", "FILE", "Report the loss on this gold, and stop when it rises."),
+    option("--heldout", "FILE", "Report the loss on this gold, and stop when it rises."),
 ]
 Strength = Annotated[
-    float | None, _option("-c", "C", "The prior's width: larger fits the corpus more closely.")
+    float | None, option("-c", "C", "The prior's width: larger fits the corpus more closely.")
 ]
 Portable = Annotated[
-    bool, _option("--portable", None, "Use only features that MeCab can express, so it runs there.")
+    bool, option("--portable", None, "Use only features that MeCab can express, so it runs there.")
 ]
-Iterations = Annotated[int | None, _option("--iterations", "N", "Stop after this many at most.")]
+Iterations = Annotated[int | None, option("--iterations", "N", "Stop after this many at most.")]
 Checkpoint = Annotated[
-    str | None, _option("--checkpoint", "FILE", "Save progress here, and resume from it.")
+    str | None, option("--checkpoint", "FILE", "Save progress here, and resume from it.")
 ]
-Curve = Annotated[
-    str | None, _option("--curve", "FILE", "Draw the learning curve in a .svg or .html file.")
-]
-
-
-def _check_curve(curve: str | None, inputs: list[str], *outputs: str | None) -> None:
-    if curve is not None:
-        taken = {os.path.realpath(path) for path in ("-", *outputs) if path}
-        require(
-            os.path.realpath(curve) not in taken, "--curve needs a file of its own; name another"
-        )
-        check_drawing(curve, False, inputs)
 
 
 def _report_iteration(step: Any) -> None:
@@ -68,21 +59,21 @@ def train(
     output: Output,
     lexicon: Annotated[
         str | None,
-        _option(
+        option(
             "--lexicon",
             "DIR",
             "A MeCab dictionary, source or compiled. [default: the corpus's words]",
         ),
     ] = None,
-    method: Annotated[str, _option("--method", "NAME", "crf, memm, hmm or bi.")] = "crf",
-    penalty: Annotated[str, _option("--penalty", "NAME", "l2, or l1 for few features.")] = "l2",
+    method: Annotated[str, option("--method", "NAME", "crf, memm, hmm or bi.")] = "crf",
+    penalty: Annotated[str, option("--penalty", "NAME", "l2, or l1 for few features.")] = "l2",
     c: Strength = None,
     margin: Annotated[
-        float, _option("--margin", "X", "How far the gold must lead. 0 is plain likelihood.")
+        float, option("--margin", "X", "How far the gold must lead. 0 is plain likelihood.")
     ] = 1.0,
     heldout: Heldout = None,
     templates: Annotated[
-        str | None, _option("--templates", "DIR", "Use this folder's feature.def and rewrite.def.")
+        str | None, option("--templates", "DIR", "Use this folder's feature.def and rewrite.def.")
     ] = None,
     portable: Portable = False,
     iterations: Iterations = None,
@@ -91,7 +82,7 @@ def train(
     encoding: Encoding = "utf-8",
     lexicon_encoding: Annotated[
         str | None,
-        _option("--lexicon-encoding", "NAME", "[default: what its dicrc says, or utf-8]"),
+        option("--lexicon-encoding", "NAME", "[default: what its dicrc says, or utf-8]"),
     ] = None,
     threads: Threads = None,
     as_json: Json = False,
@@ -103,7 +94,7 @@ def train(
     require(
         not (curve and method == "hmm"), "hmm is counted in one pass, with no curve; drop --curve"
     )
-    _check_curve(curve, corpus + (heldout or []), output, checkpoint)
+    check_curve(curve, corpus + (heldout or []), output, checkpoint)
     report = morph.train(
         corpus,
         output,
@@ -143,7 +134,7 @@ def adapt(
     """Improve a dictionary from corrected sentences."""
     from tadoru import morph
 
-    _check_curve(curve, corpus + (heldout or []), output, checkpoint)
+    check_curve(curve, corpus + (heldout or []), output, checkpoint)
     report = morph.adapt(
         corpus,
         output,

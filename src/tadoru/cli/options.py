@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -22,6 +22,10 @@ def command_group(description: str) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
+
+
+def option(flags: str, metavar: str | None, description: str) -> Any:
+    return typer.Option(*flags.split(), metavar=metavar, help=description)
 
 
 def to_json(value: object) -> str:

@@ -1,6 +1,7 @@
 """What the commands that draw have in common."""
 
 import dataclasses
+import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,6 +18,9 @@ Drawing = Annotated[
     str | None,
     Option("--output", "-o", metavar="FILE", help="Draw it in a .svg or .html file; - is SVG."),
 ]
+Curve = Annotated[
+    str | None, Option(metavar="FILE", help="Draw the learning curve in a .svg or .html file.")
+]
 
 _TOKEN = ("surface", "start", "end", "pos", "lemma", "reading", "features", "known")
 
@@ -28,6 +32,15 @@ def check_drawing(output: str | None, as_json: bool, inputs: Iterable[str | None
     require(not (as_json and output == "-"), "--json and -o - both write to stdout; give one")
     if output is not None:
         check_picture_output(output, filter(None, inputs))
+
+
+def check_curve(curve: str | None, inputs: Iterable[str | None], *outputs: str | None) -> None:
+    if curve is not None:
+        taken = {os.path.realpath(path) for path in ("-", *outputs) if path}
+        require(
+            os.path.realpath(curve) not in taken, "--curve needs a file of its own; name another"
+        )
+        check_drawing(curve, False, inputs)
 
 
 def present(explanation: "Picture", output: str | None, as_json: bool) -> None:
