@@ -47,6 +47,19 @@ def test_pieces_are_sentencepieces_own_and_join_again(path, options):
     ]
 
 
+def test_releases_that_cannot_give_bytes_will_do(path, monkeypatch):
+    expected = train_pieces(path).encode(ODD[0], out_type=str)
+    encode = spm.SentencePieceProcessor.Encode
+
+    def as_in_0_2_1(self, input, **options):
+        assert bytes not in options.values()
+        return encode(self, input, **options)
+
+    for name in "encode", "Encode":
+        monkeypatch.setattr(spm.SentencePieceProcessor, name, as_in_0_2_1)
+    assert get_tokenizer(path).split(ODD[0]) == expected
+
+
 @pytest.mark.parametrize("kind", ["ngram", "class", "cache", "mixture"])
 def test_a_saved_model_carries_its_pieces(path, tmp_path, kind):
     train_pieces(path)

@@ -39,9 +39,9 @@ class SentencePiece(MarksSpaces):
         return SentencePieceProcessor(model_proto=self._proto)
 
     def analyse(self, lines: bytes) -> bytes:
-        encode = self.processor.encode
-        pieces = (b" ".join(encode(line, out_type=bytes)) for line in lines.split(b"\n")[:-1])
-        return b"\n".join([*pieces, b""])
+        encode = self.processor.encode_as_pieces  # its releases disagree on how to get bytes
+        pieces = (" ".join(encode(line)) for line in lines.decode().split("\n")[:-1])
+        return "\n".join([*pieces, ""]).encode()
 
     def join(self, tokens: Sequence[str]) -> str:
         text = super().join(tokens).encode(errors="surrogateescape")
