@@ -197,6 +197,7 @@ def test_a_folder_gets_a_file_for_each_input(model, corpus, out, tmp_path, resum
         ({"output": "model.tdr"}, "also an input"),
         ({"output": "plain", "tokenizer": "ccnet:plain"}, "also an input"),
         ({"output": "-", "resume": True}, "give -o a file"),
+        ({"paths": "-", "resume": True}, "resume cannot read standard input"),
         ({"paths": ["in.jsonl", "plain"]}, "looks like JSON Lines but"),
         ({"paths": ["in.jsonl", "./in.jsonl"], "output": "new/"}, "two inputs"),
     ],
@@ -273,6 +274,34 @@ def test_a_run_resumes_by_shard(model, corpus, out, tmp_path, monkeypatch, optio
     assert steps_after_three(lambda: {"key": "score"}) == needed + 3
     assert steps_after_three(lambda: corpus.touch() or {}) == needed + 3
     assert {path.name for path in tmp_path.iterdir()} == {"in.jsonl", "whole", "out.jsonl"}
+
+
+def test_runs_that_share_a_folder_keep_their_own_shards(model, corpus, out, tmp_path):
+    lm.filter(model, corpus, out)
+    corpus.write_text("oops\n" + jsonl(TEXTS))
+    (other := tmp_path / "other.jsonl").write_text(jsonl(TEXTS[:9]))
+    (kept := tmp_path / "kept").mkdir()
+
+    def finish_another_run(record):
+        lm.filter(model, other, kept, resume=True)
+
+    lm.filter(model, corpus, kept, resume=True, on_bad=finish_another_run)
+    assert {path.name: read(path) for path in kept.iterdir()} == {
+        corpus.name: read(out),
+        other.name: read(out)[:9],
+    }
+
+
+@pytest.mark.parametrize("lost", ["*.scores", "*.jsonl", "*.bad"])
+def test_a_shard_that_has_lost_a_file_is_done_again(model, corpus, out, monkeypatch, lost):
+    corpus.write_text("oops\n" + jsonl(TEXTS))
+    options = {"max_percentile": 50, "resume": True, "on_bad": str}
+    with monkeypatch.context() as patch:
+        patch.setattr(sharded.shutil, "rmtree", lambda *_, **__: None)
+        result, expected = lm.filter(model, corpus, out, **options), out.read_bytes()
+    assert [path.unlink() for path in out.parent.glob(f"*.tadoru-shards/{lost}")]
+    assert lm.filter(model, corpus, out, **options) == result
+    assert out.read_bytes() == expected
 
 
 @pytest.mark.parametrize("workers", ["threads", "spawn"])

@@ -14,7 +14,7 @@ from tadoru.core.threads import thread_count
 from tadoru.lm.filtering.files import Input, are_json, targets
 from tadoru.lm.filtering.records import Layout
 from tadoru.lm.filtering.selection import Selection
-from tadoru.lm.filtering.sharded import filter_shards, work_folder
+from tadoru.lm.filtering.sharded import check_resumable, filter_shards
 from tadoru.lm.filtering.sieve import Report, Sieve, refuse
 from tadoru.lm.filtering.streaming import stream
 from tadoru.lm.loading import load, locate
@@ -73,7 +73,8 @@ def filter(
     inputs = [Input(path, encoding) for path in check_inputs(paths)]
     require(inputs, "the list of files is empty; name at least one")
     sharded = resume or scheduler is not None or executor is not None
-    folder = work_folder(output) if sharded else None
+    if sharded:
+        check_resumable(inputs, output)
     is_json = format == "jsonl" or field is not None or (format is None and are_json(inputs))
     layout = Layout(text_field if is_json else None, key, annotate)
     model_file = model.origin and model.origin.file.path if isinstance(model, Model) else model
@@ -87,8 +88,8 @@ def filter(
             model = model.with_tokenizer(tokenizer)
         model.require_normalised("report perplexity")
         sieve, report = Sieve(model, layout, threads), on_bad or refuse
-        if folder:
-            tally, band = filter_shards(sieve, outputs, selection, report, workers, folder)
+        if sharded:
+            tally, band = filter_shards(sieve, outputs, selection, report, workers)
         else:
             tally, band = stream(sieve, outputs, selection, report, scratch)
     result = Filtered._make([*(tally[name] for name in Filtered._fields[:-2]), *band])

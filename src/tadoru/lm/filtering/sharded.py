@@ -23,7 +23,7 @@ from tadoru.core.cluster import in_order
 from tadoru.core.errors import require
 from tadoru.core.output import FilePath, replacing, replacing_text
 from tadoru.core.shards import SHARD_SIZE, Shard, split_files
-from tadoru.lm.filtering.files import Target, is_folder, make_folder
+from tadoru.lm.filtering.files import Input, Target, is_folder, make_folder
 from tadoru.lm.filtering.records import BadRecord, Layout
 from tadoru.lm.filtering.selection import Band, Selection
 from tadoru.lm.filtering.sieve import BLOCK_SIZE, Report, Sieve, Tally, refuse
@@ -56,12 +56,16 @@ class Step(NamedTuple):
     def beside(self, suffix: str) -> Path:
         return self.result.with_name(self.result.name + suffix)
 
+    def is_done(self) -> bool:
+        """Any of its files may be gone, if a run was stopped while it removed them."""
+        return all(self.beside(suffix).exists() for suffix in (".json", ".bad", ""))
 
-def work_folder(output: FilePath) -> Path:
+
+def check_resumable(inputs: Sequence[Input], output: FilePath) -> None:
     on_disk = os.fspath(output) != "-" and (is_folder(output) or not _is_special(output))
     require(on_disk, "a run that can resume keeps its shards beside its output; give -o a file")
-    target = os.path.realpath(output)
-    return Path(target, _FOLDER) if is_folder(output) else Path(target + _FOLDER)
+    for source in inputs:
+        require(source.stamp, f"a run that can resume cannot read {source.name}; save it as a file")
 
 
 def _is_special(path: FilePath) -> bool:
@@ -74,28 +78,31 @@ def filter_shards(
     selection: Selection,
     report: Report,
     executor: Executor | None,
-    folder: Path,
 ) -> tuple[Tally, Band]:
     inputs = [source for target in targets for source in target.inputs]
     shards = split_files(
         [source.path for source in inputs], inputs[0].encoding, SHARD_SIZE, executor
     )
     owners = iter([(target, source) for target in targets for source in target.inputs])
-    make_folder(folder)
-    model, identity = _on_file(sieve.model, folder)
+    # Each output file has its own, since other runs may be writing other files to the same folder.
+    folders = {target.path: Path(os.path.realpath(target.path) + _FOLDER) for target in targets}
+    for folder in folders.values():
+        make_folder(folder)
+    model, identity = _on_file(sieve.model, folders[targets[0].path])
     threads = sieve.threads or (1 if executor else None)
     job = Job(pickle.dumps(model) if executor else model, sieve.layout, threads, report is refuse)
 
-    def named(suffix: str, *depends_on: object) -> Path:
+    def named(suffix: str, *depends_on: object) -> str:
         basis = ascii((__version__, identity, sieve.layout, depends_on))
-        return folder / (xxh3_128_hexdigest(basis.encode()) + suffix)
+        return xxh3_128_hexdigest(basis.encode()) + suffix
 
     scoring, goes_to = [], []
     for shard in shards:
         if not shard.start:  # the first of a file
             target, source = next(owners)
         version = source.stamp and (source.stamp.size, source.stamp.written)
-        scoring.append(Step(shard, named(".scores", shard._replace(name=""), version)))
+        name = named(".scores", shard._replace(name=""), version)
+        scoring.append(Step(shard, folders[target.path] / name))
         goes_to.append(os.path.abspath(target.path))
     tally: Tally = Counter()
     if selection.by_rank:
@@ -105,14 +112,16 @@ def filter_shards(
     for step, path in zip(scoring, goes_to, strict=True):
         scores = step.result if selection.by_rank else None
         # With the output's suffix it is compressed alike, and such parts can be joined as they are.
-        part = named(Path(path).suffix, step.result.name, band, selection.by_rank)
+        name = named(Path(path).suffix, step.result.name, band, selection.by_rank)
+        part = step.result.with_name(name)
         writing.append(Step(step.shard, part, band, scores))
         parts[path].append(part)
     tally += _take_steps("Filtering", job, writing, report, executor)
     for source in inputs:
         source.require_unchanged()
     list(_each("Joining", _join, list(parts.items()), executor))
-    shutil.rmtree(folder, ignore_errors=True)
+    for folder in folders.values():
+        shutil.rmtree(folder, ignore_errors=True)
     return tally, band
 
 
@@ -137,7 +146,7 @@ def _each(
 def _take_steps(
     activity: str, job: Job, steps: list[Step], report: Report, executor: Executor | None
 ) -> Tally:
-    if done := sum(step.beside(".json").exists() for step in steps):
+    if done := sum(step.is_done() for step in steps):
         progress.announce_once(f"resuming: {done:,} of {len(steps):,} shards are done")
     total: Tally = Counter()
     results = _each(activity, functools.partial(_take_step, job), steps, executor)
@@ -155,7 +164,7 @@ def _take_step(job: Job, step: Step) -> dict[str, int]:
         step.result.parent.is_dir(),
         f"a worker cannot find {step.result.parent}; write to storage that all the workers share",
     )
-    if not step.beside(".json").exists():
+    if not step.is_done():
         tally = _work(job, step)
         with replacing(step.beside(".json")) as file:
             file.write(json.dumps(tally).encode())

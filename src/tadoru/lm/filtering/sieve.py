@@ -19,7 +19,7 @@ BLOCK_SIZE = 1 << 18
 
 Item = TypeVar("Item")
 Report = Callable[[BadRecord], object]
-Tally = Counter[str]  # of lines, documents, empty, bad, tokens, unknown and kept
+Tally = Counter[str]  # of documents, empty, bad, tokens, unknown and kept
 
 
 class _Piece(NamedTuple):
@@ -78,7 +78,6 @@ class Sieve(NamedTuple):
         # Documents are chosen by the very number that is written beside them.
         perplexities = np.round(exact, PLACES)
         tally = Counter(
-            lines=len(exact),
             documents=int(records.sound.sum()),
             empty=int(np.isnan(exact[records.sound]).sum()),
             tokens=tokens,
