@@ -16,6 +16,8 @@ Result = TypeVar("Result")
 IN_FLIGHT = 1024  # enough to keep a large cluster busy
 CONNECT_SECONDS = 10
 
+_UNLOADABLE = "deserialization of the task graph"  # Dask has no class for this error
+
 
 @contextlib.contextmanager
 def connected(scheduler: str | None, executor: Executor | None) -> Iterator[Executor | None]:
@@ -82,6 +84,11 @@ def in_order(
             raise TadoruError(
                 f"the workers or their scheduler were lost ({type(error).__name__}); see their "
                 "logs, and check that they have enough memory"
+            ) from error
+        if isinstance(error, RuntimeError) and _UNLOADABLE in str(error):
+            raise TadoruError(
+                "the Dask scheduler cannot load these tasks; install the same version of tadoru "
+                "for it and for its workers, and start them again"
             ) from error
         raise
     finally:
