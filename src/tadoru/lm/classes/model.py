@@ -10,6 +10,7 @@ from tadoru.core.modelfile import Contents, nested, unnested
 from tadoru.core.vocabulary import MARKERS, Vocabulary
 from tadoru.lm.model import Model
 from tadoru.lm.ngram.model import NgramModel
+from tadoru.lm.ngram.trie import require_log10
 from tadoru.lm.protocol import Scores
 from tadoru.lm.tokenizers.base import Tokenizer
 
@@ -73,4 +74,5 @@ class ClassModel(Model):
 
     def verify(self) -> None:
         require(self._class_of[:-1].max() < len(self.sequence.vocabulary), "a word has no class")
+        require_log10(self._membership)
         self.sequence.verify()

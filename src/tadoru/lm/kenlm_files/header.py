@@ -49,6 +49,8 @@ def read_header(path: FilePath, data: np.ndarray) -> Header:
     if not (2 <= order <= MAX_ORDER and end <= len(head) and 1 <= multiplier < 1e6):
         raise damaged(path, "its header cannot be read")
     counts = struct.unpack_from(f"<{order}Q", head, _FIELDS_AT + _FIELDS.size)
+    if not counts[0]:  # a trie's rows would take no bits, so its size would not bound their number
+        raise damaged(path, "it has no words")
     require_variant(max(counts) < NOTHING, path, "with over 4 billion n-grams of one order")
     return Header(kind, multiplier, list(counts), (end + 7) // 8 * 8)
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from tadoru.core.errors import require
 from tadoru.core.lexicon import NOTHING
-from tadoru.core.modelfile import Contents
+from tadoru.core.modelfile import Contents, checking
 from tadoru.core.vocabulary import BOS, Vocabulary
 from tadoru.lm.kenlm_files.header import REST_PROBING, Header, read_words
 from tadoru.lm.ngram.model import Facts, NgramModel
 from tadoru.lm.ngram.probing import Probing
+from tadoru.lm.ngram.trie import require_log10
 from tadoru.lm.tokenizers.base import Tokenizer, Verbatim
 
 
@@ -25,6 +26,8 @@ class ProbingModel(NgramModel):
         grams[:, -1] = np.arange(len(grams))
         log10 = self.score_ids(grams.ravel()).log10.reshape(grams.shape)[:, -1].copy()
         log10[BOS] = -np.inf
+        with checking("the KenLM model"):  # opening it reads none of its values
+            require_log10(log10)
         return log10
 
     def details(self) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from tadoru.lm.kenlm_files.header import (
 from tadoru.lm.ngram.building import GramLists
 from tadoru.lm.ngram.importing import table_of
 from tadoru.lm.ngram.model import Facts, NgramModel
+from tadoru.lm.ngram.trie import require_log10
 from tadoru.lm.tokenizers.base import Verbatim
 
 _UNIGRAM = np.dtype([("log10", "<f4"), ("backoff", "<f4"), ("child", "<u8")])
@@ -104,6 +105,8 @@ def read_trie(header: Header, data: np.ndarray, threads: int | None) -> NgramMod
         values.append(level.values(threads))
         if k < len(levels):
             children = level.children(threads)
+    for pair in values:
+        require_log10(pair)
     trie = table_of(lists, values, len(vocabulary), threads)
     return NgramModel(vocabulary, Verbatim(), trie, Facts())
 

@@ -20,7 +20,7 @@ from tadoru.lm.ngram.arpa_writer import NOTE
 from tadoru.lm.ngram.building import GramLists
 from tadoru.lm.ngram.importing import table_of
 from tadoru.lm.ngram.model import Facts, NgramModel
-from tadoru.lm.ngram.trie import MAX_ORDER
+from tadoru.lm.ngram.trie import MAX_LOG10, MAX_ORDER
 from tadoru.lm.tokenizers import get_tokenizer
 
 MAX_PROSE = 10_000  # lines before the header
@@ -50,8 +50,7 @@ def read_arpa(
     vocabulary = Vocabulary.from_words(w for w in words if not (other_unk and w == "<UNK>"))
     spelling = Vocabulary(vocabulary.lines + b"<UNK>\n") if other_unk else vocabulary
 
-    lists = GramLists(sizes)
-    values = [np.empty((2, size), np.float32) for size in sizes]
+    lists, values = _make_room(sizes, display_name(path))
     for n in range(1, len(sizes) + 1):
         source = blocks if n == 1 else sections.blocks(n)
         found = _read_rows(source, spelling.lexicon, lists.grams[n - 1], values[n - 1], threads)
@@ -63,6 +62,17 @@ def read_arpa(
     trie = table_of(lists, values, len(vocabulary), threads)
     facts = Facts(notes.get("smoothing"), notes.get("markers") != "none")
     return NgramModel(vocabulary, get_tokenizer(notes.get("tokenizer", "verbatim")), trie, facts)
+
+
+def _make_room(sizes: list[int], name: str) -> tuple[GramLists, list[np.ndarray]]:
+    """Nothing is written yet, so a mistyped count takes no memory, if the system grants it."""
+    try:
+        return GramLists(sizes), [np.empty((2, size), np.float32) for size in sizes]
+    except (MemoryError, TadoruError):
+        raise TadoruError(
+            f"{name}: the header promises {sum(sizes):,} n-grams, which is over the limit of "
+            "memory or of 4 billion words; correct the header, or prune the model"
+        ) from None
 
 
 def _split_at_headings(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -175,7 +185,7 @@ def _parse_rows(text: np.ndarray, cuts: np.ndarray, n: int, rows: Rows) -> tuple
                 rows.after[u(count * n + field - 1)] = after
             else:
                 value = parse_number(text, before + 1, after)
-                if field > n + 1 or not value < 1e9:
+                if field > n + 1 or not value <= MAX_LOG10:
                     return count, after
                 if field == 0:
                     rows.log10[u(count)] = value

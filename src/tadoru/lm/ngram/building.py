@@ -93,6 +93,25 @@ class GramLists:
         return trie, rows
 
 
+def checked_suffixes(trie: Trie, threads: int | None) -> dict[int, np.ndarray]:
+    """Each level's suffix rows, if a trie from a file is as `build` would have made it.
+
+    Scoring is safe with less, so loading leaves this to smoothing and pruning, which are not.
+    """
+    problem = "its n-grams are out of order or incomplete"
+    require(np.array_equal(trie.words(0), np.arange(trie.sizes[0])), problem)
+    for level in range(1, trie.order):
+        words, ascends = trie.words(level), np.ones(trie.sizes[level] + 1, bool)
+        ascends[1:-1] = words[:-1] < words[1:]
+        ascends[trie.bounds(level - 1)] = True  # each context starts again
+        require(ascends.all(), problem)
+    write_hints(fresh := trie._replace(hints=np.zeros_like(trie.hints)), threads)
+    require(np.array_equal(fresh.hints, trie.hints), problem)
+    suffixes = dict(levels_with_suffixes(trie, threads))
+    require(all(rows.max(initial=0) < NOTHING for rows in suffixes.values()), problem)
+    return suffixes
+
+
 def _missing_suffixes(trie: Trie, threads: int | None) -> list[list[np.ndarray]]:
     """For each level that lacks some, all the suffixes of the n-grams concerned."""
     missing = []

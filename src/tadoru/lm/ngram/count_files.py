@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tadoru.core import progress
+from tadoru.core.arrays import group_sums, scatter_sums
 from tadoru.core.errors import require
 from tadoru.core.kernel import kernel
 from tadoru.core.lexicon import NOTHING, Lexicon, cut, padded, write_words
@@ -16,6 +17,7 @@ from tadoru.core.output import FilePath, check_output, replacing_text
 from tadoru.core.text import Block, check_inputs
 from tadoru.core.threads import pipe, spans
 from tadoru.core.vocabulary import MARKERS, GrowingVocabulary, Vocabulary
+from tadoru.lm.ngram.building import checked_suffixes
 from tadoru.lm.ngram.counts import Counts
 from tadoru.lm.ngram.trie import MAX_ORDER, restore_trie
 from tadoru.lm.source import Source
@@ -24,6 +26,7 @@ from tadoru.lm.tokenizers.base import Tokenizer
 
 MAX_COUNT = 10**15
 
+_MAX_TOTAL = 10**18  # of one order's counts, so that their sums fit in 64 bits
 _ROWS = 1 << 15
 
 
@@ -64,7 +67,24 @@ def read_counts(
         raw = [arrays[f"counts.{n + 1}"].reshape(size) for n, size in enumerate(trie.sizes)]
         require(all(level.dtype in ("u4", "i8") for level in raw), "its counts are not whole")
         own = get_tokenizer(settings["tokenizer"])
-        return Counts(vocabulary, own, trie, raw, threads, settings["cut_off"])
+        suffixes = checked_suffixes(trie, threads)
+        counts = Counts(vocabulary, own, trie, raw, threads, bool(settings["cut_off"]), suffixes)
+        require(all(_adds_up(counts, k) for k in range(trie.order)), "its counts do not add up")
+    return counts
+
+
+def _adds_up(counts: Counts, level: int) -> bool:
+    """Smoothing takes longer n-grams' counts from shorter ones', and indexes by what is left."""
+    raw = counts.raw[level]
+    if raw.min(initial=1) < min(level, 1) or raw.sum(dtype=float) > _MAX_TOTAL:
+        return False
+    if level == 0:
+        return True
+    shorter = counts.raw[level - 1]
+    return bool(
+        (shorter >= group_sums(raw, counts.trie.bounds(level - 1))).all()
+        and (shorter >= scatter_sums(counts.suffixes(level), raw, len(shorter))).all()
+    )
 
 
 def _write_text(counts: Counts, path: FilePath) -> None:
@@ -122,6 +142,8 @@ def _read_text(path: FilePath, encoding: str, tokenizer: Tokenizer, threads: int
     vocabulary = Vocabulary(table.lines().tobytes())
     levels = [[np.concatenate(column) for column in zip(*pieces, strict=True)] for pieces in found]
     listing = Listing(vocabulary, [grams for grams, _ in levels], [counts for _, counts in levels])
+    fits = all(counts.sum(dtype=float) <= _MAX_TOTAL for counts in listing.counts)
+    require(fits, f"{path}: the counts of one order add up to over {_MAX_TOTAL:,}; scale them down")
     return _with_our_markers(listing)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from tadoru.core.threads import parallel_map
 from tadoru.core.vocabulary import BOS, EOS, UNK
 from tadoru.lm.ngram.building import GramLists
-from tadoru.lm.ngram.trie import Trie, grams_of, locate
+from tadoru.lm.ngram.trie import MAX_LOG10, Trie, grams_of, locate
 
 MISSING_UNK = -100.0  # KenLM's log10 probability for <unk> in a file without it
 
@@ -37,4 +37,5 @@ def _fill_gaps(trie: Trie) -> None:
         gaps = np.flatnonzero(np.isnan(trie.log10(level)))
         if len(grams := grams_of(trie, level, gaps)):
             weights = trie.backoffs(level - 1)[locate(trie, grams[:, :-1])]
-            trie.log10(level)[gaps] = weights + trie.log10(level - 1)[locate(trie, grams[:, 1:])]
+            lower = trie.log10(level - 1)[locate(trie, grams[:, 1:])]
+            trie.log10(level)[gaps] = np.minimum(weights + lower, MAX_LOG10)

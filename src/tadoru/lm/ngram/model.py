@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from tadoru.core.direct import Direct
 from tadoru.core.errors import TadoruError, require
-from tadoru.core.modelfile import Contents, file_size
+from tadoru.core.modelfile import Contents, checking, file_size
 from tadoru.core.output import FilePath
 from tadoru.core.sizes import parse_size
 from tadoru.core.vocabulary import BOS, EOS, Vocabulary
@@ -124,6 +125,7 @@ class NgramModel(Model):
         compact: bool = False,
         threads: int | None = None,
     ) -> "NgramModel":
+        from tadoru.lm.ngram.building import checked_suffixes
         from tadoru.lm.ngram.pruning import prune
 
         require((threshold, max_size) != (None, None), "give a threshold or max_size to prune to")
@@ -131,7 +133,11 @@ class NgramModel(Model):
         self.require_normalised("be pruned by entropy")
         compact = compact or self.is_compact
         fits = None if max_size is None else self._size_test(parse_size(max_size), compact)
-        model = self._with(prune(self.plain_trie(threads), threshold, fits, threads))
+        trie = self.plain_trie(threads)
+        with checking("the model"):
+            checked_suffixes(trie, threads)
+        model = self._with(prune(trie, threshold, fits, threads))
+        del trie
         return model.compact(threads) if compact else model
 
     def _size_test(self, limit: int, compact: bool) -> Callable[[list[int]], bool]:
@@ -182,11 +188,12 @@ class NgramModel(Model):
         settings, arrays = parts
         restore = restore_packed if "bits" in arrays else restore_trie
         facts = Facts(
-            settings["smoothing"], settings["markers"], dict(settings["parameters"] or {})
+            settings["smoothing"], settings["markers"], {**(settings["parameters"] or {})}
         )
-        return cls(
-            vocabulary, tokenizer, restore(arrays, settings["sizes"], len(vocabulary)), facts
-        )
+        typed = isinstance(facts.smoothing, str | None) and facts.markers in (True, False)
+        require(typed, "its settings are malformed")
+        table = restore(arrays, list(map(operator.index, settings["sizes"])), len(vocabulary))
+        return cls(vocabulary, tokenizer, table, facts._replace(markers=bool(facts.markers)))
 
     def verify(self) -> None:
         self.trie.verify()

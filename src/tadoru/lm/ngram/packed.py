@@ -15,7 +15,7 @@ from tadoru.core.errors import require
 from tadoru.core.kernel import frozen, inline, kernel
 from tadoru.core.lexicon import NOTHING
 from tadoru.core.machine import bit_length, i64, prefetch, select, stack_array, u
-from tadoru.lm.ngram.trie import BATCH, SIZE, plan_levels
+from tadoru.lm.ngram.trie import BATCH, SIZE, plan_levels, require_log10
 
 BLOCK = 16
 # The columns of PackedTrie.levels. SIZE, the fourth, is where a plain trie has it.
@@ -52,9 +52,11 @@ class PackedTrie(NamedTuple):
 
     def verify(self) -> None:
         """The bases say where to read. Kernels clamp whatever they find there."""
+        require_log10(self.books)
         for level, size in enumerate(self.sizes[1:]):
             bases = self.level_bases(level)
             sound = bases[-1] == size and (bases[:-1] <= bases[1:]).all()
+            sound &= self.sizes[level] > 0 or size == 0
             require(sound, "an n-gram points outside the model")
 
 

@@ -43,7 +43,8 @@ class Probing(NamedTuple):
         start, width, buckets, sizes = self.levels.T
         least = np.array([2, *[_KEY + 2] * (self.order - 2), _KEY + 1])
         require(
-            self.order <= MAX_ORDER
+            self.levels.ndim == 2
+            and self.order <= MAX_ORDER
             and (self.cells.dtype, self.numbers.dtype) == (np.uint32, np.uint32)
             and (self.cells.ndim, self.numbers.shape) == (1, (sizes[0],))
             and ((least <= width) & (width <= 5) & (buckets > 0) & (buckets < NOTHING)).all()

@@ -26,6 +26,7 @@ from tadoru.core.machine import as_float, i64, prefetch, select, stack_array, u
 from tadoru.core.threads import over_spans
 
 MAX_ORDER = 100
+MAX_LOG10 = 100  # above any real value: some toolkits write backoff weights of 99
 BATCH = 256  # look-ups whose memory is fetched together
 
 WORD, LOG10, BACKOFF, FIRST_CHILD = range(4)  # a row's cells; the top level has the first two
@@ -66,16 +67,21 @@ class Trie(NamedTuple):
         return Trie(*map(frozen, self))
 
     def verify(self) -> None:
-        """Check every stored number that kernels use as an index. They clamp hints themselves."""
+        """Check every stored index and value. Kernels clamp hints themselves."""
         for level, size in enumerate(self.sizes):
             sound = all(over_spans(functools.partial(_is_sound, self, level), size, None))
             if level + 1 < self.order:
                 sound &= self.bounds(level)[[0, -1]].tolist() == [0, self.sizes[level + 1]]
-            require(sound, "an n-gram points outside the model")
+            require(sound, "an n-gram points outside the model, or has an impossible value")
 
     def _column(self, level: int, column: int) -> np.ndarray:
         start, width, _, size = self.levels[level]
         return self.cells[start : start + (size + 1) * width].reshape(-1, width)[:, column]
+
+
+def require_log10(values: np.ndarray) -> None:
+    """Refuse NaN, and values that would overflow when they are made probabilities."""
+    require(values.max(initial=0) <= MAX_LOG10, "it holds an impossible probability")
 
 
 def plan_levels(sizes: Sequence[int]) -> np.ndarray:
@@ -151,7 +157,9 @@ def _is_sound(trie: Trie, level: int, start: int, stop: int) -> bool:
     sound = True
     for row in range(start, stop):
         sound &= word_at(trie, level, row) < trie.levels[0, SIZE]
+        sound &= log10_at(trie, level, row) <= MAX_LOG10
         if level + 1 < len(trie.levels):
+            sound &= backoff_at(trie, level, row) <= MAX_LOG10
             sound &= first_child(trie, level, row) <= first_child(trie, level, row + 1)
     return sound
 
