@@ -38,6 +38,8 @@ _MAGIC, _VERSION = 0xEF718F77, 102
 # A dictionary with Extras has a version that MeCab refuses, since it would misjudge every path.
 _EXTENDED, _EXTRAS_FILE = 10102, "extras.tdr"
 _HEADER = struct.Struct("<10I32s")
+_MAX_SCALE = 1 << 16  # a MEMM's node pays up to 700 times this, which must fit in 32 bits
+_PLAIN_ASCII = b"a\0+\x1b$B"  # with what shifts the state of UTF-7 and of ISO-2022
 
 
 class Header(NamedTuple):
@@ -100,8 +102,10 @@ def _read_extras(path: Path, shape: tuple[int, ...]) -> Extras:
     with checking(path):
         costs, kinds, insides = (arrays[name].ravel() for name in Extras._fields[:3])
         scale = int(settings["local_scale"])
-        sized = KINDS < len(costs) < 1 << 31 and len(kinds) == sum(shape) and 0 <= scale < 1 << 31
+        sized = KINDS < len(costs) < 1 << 31 and len(kinds) == sum(shape)
         require(sized and len(insides) in (0, shape[0]), "it does not fit matrix.bin")
+        require(0 <= scale <= _MAX_SCALE, "its cost factor is impossible")
+        require(not insides[:1].any(), "it makes the end of a sentence a part of a word")
         return Extras(costs.astype("i2"), kinds.astype("u1"), insides.astype("u1"), scale)
 
 
@@ -139,7 +143,8 @@ def codec_of(path: Path) -> str:
     """Python's name for the encoding of a .dic file."""
     charset = read_header(path).charset_name
     with contextlib.suppress(LookupError, ValueError):
-        if "a\0".encode(name := {"euc": "euc-jp"}.get(charset.lower(), charset)) == b"a\0":
+        name = {"euc": "euc-jp"}.get(charset.lower(), charset)
+        if _PLAIN_ASCII.decode(name, "replace") == _PLAIN_ASCII.decode():
             found = codecs.lookup(name).name
             return "cp932" if found == "shift_jis" else found  # as MeCab on Windows means it
     raise TadoruError(

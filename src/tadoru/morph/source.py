@@ -35,6 +35,8 @@ from tadoru.morph.locate import parse_settings
 _POINTS = re.compile(r"0x([0-9a-f]+)(?:\.\.0x([0-9a-f]+))?", re.IGNORECASE)
 _MAX_CLASSES = 18
 _MAX_CELLS = 1 << 30
+_FEW_CELLS = 1 << 16  # a matrix this small may leave out any of its costs
+_SPARSEST = 16  # a larger one lists at least one in this many
 
 
 class Source(NamedTuple):
@@ -200,7 +202,7 @@ def _read_rows(
 
 
 def _read_matrix(path: Path, encoding: str) -> np.ndarray:
-    matrix = None
+    matrix, lines = None, 0
     for block in read_blocks(path, encoding, activity="Reading"):
         data = block.data
         if matrix is None:
@@ -211,16 +213,28 @@ def _read_matrix(path: Path, encoding: str) -> np.ndarray:
             ):
                 raise block.error(0, "expected the two sizes of the matrix, each 1 to 65535")
             require(sizes[0] * sizes[1] <= _MAX_CELLS, f"{path}: the matrix is over 2 GB")
-            matrix = np.zeros(sizes[::-1], np.int16)
+            try:  # takes no memory until it is filled
+                matrix = np.zeros(sizes[::-1], np.int16)
+            except MemoryError:
+                raise block.error(0, "a matrix of these sizes does not fit in memory") from None
         if not _fill(matrix, data):
             at = len(block.data) - len(data)
-            while _fill(matrix, block.data[at : (stop := block.data.index(b"\n", at) + 1)]):
-                at = stop
+            for line in data.split(b"\n"):
+                if b"\r" in line or not _fill(matrix, line):
+                    break
+                at += len(line) + 1
             raise block.error(
                 at, "expected two ids within the sizes, and a cost of -32768 to 32767"
             )
+        if _SPARSEST * lines < matrix.size:
+            lines += data.count(b"\n")
     if matrix is None:
         raise TadoruError(f"{path} is empty; it needs at least the two sizes of the matrix")
+    require(
+        matrix.size <= max(_SPARSEST * lines, _FEW_CELLS),
+        f"{path} has {lines:,} lines for {matrix.size:,} costs; it is truncated, or the sizes "
+        "on its first line are wrong",
+    )
     return matrix
 
 

@@ -13,6 +13,7 @@ from tadoru.core.threads import Item, pipe
 from tadoru.morph import structured, templates
 from tadoru.morph.analyser import Tagged
 from tadoru.morph.lattice import MAX_PATHS
+from tadoru.morph.layout import END_ROW
 from tadoru.morph.partial import Piece
 from tadoru.morph.render import NO_SUCH_FIELD, Memory, make_memory, render
 from tadoru.morph.sheet import Analysis, LatticeSheet, Sheet, needs_lattice, with_starts
@@ -211,10 +212,11 @@ class Printer:
         while True:
             reached, size = _run_program.call(program, sheet.features, page, done, out, memory)
             if size == NO_SUCH_FIELD:
-                _, _, begin, end = page.steps.item(reached)
+                row, _, begin, end = page.steps.item(reached)
+                word = page.text[begin:end].decode(errors="replace") if row > END_ROW else "BOS/EOS"
                 raise TadoruError(
-                    f"the format asks for a field that {page.text[begin:end].decode()!r} does not "
-                    "have; use lower indexes, or give unknown words their own format with -U"
+                    f"the format asks for a field that {word!r} does not have; "
+                    "use lower indexes, or give unknown words their own format with -U"
                 )
             if reached == done:  # one word's output is larger than the buffer
                 out = _make_buffer(4 * len(out))

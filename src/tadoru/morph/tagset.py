@@ -26,7 +26,7 @@ class Tagset(NamedTuple):
     def grammar(self) -> int:
         """How many fields decide how a word connects. They come before those that spell it."""
         spelling = min((k for k in (self.lemma, self.reading) if k >= 0), default=self.levels)
-        return spelling - (self.width >= 17)  # UniDic reads its lemma before it writes it
+        return max(spelling - (self.width >= 17), 1)  # UniDic reads its lemma before it writes it
 
 
 _IPADIC = Tagset(9, 4, 6, 7, ("名詞", "一般"))
@@ -68,7 +68,7 @@ def tagset_of(features: Iterable[str], settings: Mapping[str, str]) -> Tagset:
 def _setting(settings: Mapping[str, str], key: str, default: int, most: int) -> int:
     value = settings.get(key, "").strip()
     require(
-        not value or (value.isdecimal() and int(value[:9]) <= most),
+        not value or (value.isdecimal() and len(value) < 12 and int(value) <= most),
         f"{key} must be a number up to {most}, not {value!r}; fix the dicrc",
     )
     return int(value) if value else default

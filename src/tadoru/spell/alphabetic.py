@@ -48,13 +48,14 @@ class AlphabeticSpeller(Speller):
         index, lines = index_words(self.alphabet, arrays, words)
         self._lines, self._cuts = lines, index.lexicon.cuts.data
         near_starts = np.zeros(len(index.words) + 1, np.uint32)
+        require(arrays["near_counts"].dtype == np.uint8, "its guesses are malformed")
         near_starts[len(MARKERS) + 1 :][: len(arrays["near_counts"])] = arrays["near_counts"]
         np.cumsum(near_starts, out=near_starts)
         near = arrays["near"].astype(np.uint32)
         sound = near.shape == (near_starts[-1],) and arrays["near_counts"].max() <= GUESSES
-        require(
-            sound and near.max(initial=0) >> GUESS_SHIFT < len(index.words), "a guess is no word"
-        )
+        lowest, highest = near.min(initial=NOTHING), near.max(initial=0)
+        within = lowest >> GUESS_SHIFT >= len(MARKERS) and highest >> GUESS_SHIFT < len(index.words)
+        require(sound and within, "a guess is no word")
         letter_ids = np.zeros(256, np.uint32)
         letter_ids[self.alphabet.all_codes] = _ids(self.letters.vocabulary, self.alphabet.letters)
         self._marks = np.zeros(128, np.uint32)
@@ -114,6 +115,8 @@ def index_words(
     first, stored = len(MARKERS), table.size
     sound = len(numbers) == lines.count("\n") == stored - first and lines.endswith("\n")
     require(sound and len(table.lines()) == len(_OPENING + lines), "its word list is malformed")
+    found = {(arrays[name].dtype, arrays[name].shape) for name in ("costs", "flags")}
+    require(found == {(np.dtype("u1"), numbers.shape)}, "its word list is malformed")
     allowed = set(alphabet.letters)
     forms = dict.fromkeys(" ".join(personal).lower().replace("’", "'").replace("-", " ").split())
     own = [word for word in forms if len(word) <= LONGEST_WORD and allowed.issuperset(word)]

@@ -192,7 +192,7 @@ def rewritten_views(fields: np.ndarray, lines: Mapping[str, str]) -> Views:
     for place, line in lines.items():
         if line in rules:
             section = line
-        elif section and len(line.split()) >= 2 and not re.search(r"\$0", line):
+        elif section and len(line.split()) >= 2 and not re.search(r"\$(0|\d{10})", line):
             rules[section].append(line.split()[:2])
         else:
             raise TadoruError(
