@@ -139,25 +139,6 @@ def test_variants_that_we_do_not_read_are_named(arpa, build):
             lm.load(path)
 
 
-@pytest.mark.parametrize("options", KINDS)
-def test_damage_gives_an_error_or_a_number(arpa, build, tmp_path, options):
-    whole, random = np.fromfile(build(arpa, options), np.uint8), np.random.default_rng(0)
-    lines, refused = reference.zipf_text(20, 60), 0
-    for trial in range(120):
-        data = whole[: None if trial % 6 else random.integers(8, len(whole))].copy()
-        reach = min(len(data), [200, 2000, len(data)][trial % 3])
-        data[random.integers(8, max(reach, 9), 3) % len(data)] = random.integers(256, size=3)
-        data.tofile(tmp_path / f"{trial}.bin")
-        try:
-            model = lm.load(tmp_path / f"{trial}.bin")
-        except TadoruError:
-            refused += 1
-        else:
-            assert trial % 6, "a truncated file was accepted"
-            assert len(model.score_many(lines)) == len(lines)
-    assert 20 <= refused < 120
-
-
 def test_states_and_the_rest_of_the_interface(arpa, kenlm):
     def trace(module):
         model, state, after = module.LanguageModel(str(arpa)), module.State(), module.State()

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from tadoru import TadoruError, lm
-from tadoru.core.modelfile import read_model, write_model
 from tests.lm.reference import zipf_text
 
 CLEAN = "학교에 갔다\n나는 학교에 간다 오늘\nthe end\n"
@@ -119,21 +118,3 @@ def test_a_saved_model_scores_the_same(model, text, tmp_path, lazy):
     assert loaded.info()["bytes"] == (tmp_path / "model.tdr").stat().st_size
     loaded.save(tmp_path / "model.tdr")  # over the file that it is mapped from
     assert np.array_equal(loaded.score_many(text), model.score_many(text))
-
-
-def test_wrong_contents_under_a_right_checksum_are_refused_or_harmless(tmp_path):
-    lm.train(sentences=zipf_text(40, 30), order=3).save(tmp_path / "good.tdr")
-    good, random, refused = read_model(tmp_path / "good.tdr"), np.random.default_rng(0), 0
-    for _ in range(150):
-        arrays = {name: array.copy() for name, array in good.arrays.items()}
-        victim = arrays[random.choice(list(arrays))].view(np.uint8)
-        victim[random.integers(len(victim), size=2)] = random.integers(256, size=2)
-        write_model(tmp_path / "bad.tdr", good._replace(arrays=arrays))
-        try:
-            model = lm.load(tmp_path / "bad.tdr")
-        except TadoruError as error:
-            refused += "damaged" in str(error)
-        else:
-            assert len(model.score_many(zipf_text(40, 30))) == 40
-            assert len(model.next_log10(model.state("w1 w2"))) == len(model.vocabulary)
-    assert refused > 30

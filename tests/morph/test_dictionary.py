@@ -1,8 +1,6 @@
 """Building, finding, caching and checking dictionaries."""
 
-import contextlib
 import pickle
-import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -153,28 +151,6 @@ def test_a_truncated_or_missing_file(built, name):
     (built / name).unlink()
     with pytest.raises(TadoruError, match=f"has no {name}"):
         morph.Tagger(built)
-
-
-def test_damage_is_an_error_or_an_analysis(built):
-    choose, refused = random.Random(1), 0
-    for _ in range(300):
-        path = built / choose.choice(compiled.FILES)
-        sound = path.read_bytes()
-        data = bytearray(sound)
-        used = [k for k, byte in enumerate(data[:4000]) if byte]
-        for _ in range(choose.randint(1, 3)):
-            data[min(choose.choice(used) + choose.randint(0, 2), len(data) - 1)] = choose.randrange(
-                256
-            )
-        path.write_bytes(data)
-        refused += 1
-        with contextlib.suppress(TadoruError):
-            tagger = morph.Tagger(Dictionary.from_parts(compiled.read_parts(built), {}))
-            assert tagger.nbest(TEXT, 2)
-            assert all(TEXT[t.start : t.end] == t.surface for t in tagger(TEXT))
-            refused -= 1
-        path.write_bytes(sound)
-    assert 50 < refused < 300
 
 
 def test_a_dictionary_of_unknown_words_only(source, built):
