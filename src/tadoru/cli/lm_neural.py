@@ -39,7 +39,7 @@ def _load_neural(path: str) -> "NeuralModel":
     model = lm.load(path)
     require(
         model.kind == "neural",
-        f"{path} is of kind {model.kind}, which has no word vectors; train with --kind lstm",
+        f"{path} is of kind {model.kind}, which has no word vectors; give a neural model",
     )
     return cast("NeuralModel", model)
 

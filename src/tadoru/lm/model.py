@@ -295,7 +295,7 @@ def check_model_output(path: FilePath, inputs: Iterable[FilePath] = (), arpa: bo
     """`arpa` says whether the model that is coming can be written as ARPA."""
     check_output(path, inputs)
     if not str(path).lower().endswith(".tdr"):
-        require(arpa, f"ARPA cannot hold this kind of model; end {path} in .tdr")
+        require(arpa, f"ARPA cannot hold this kind of model; name a .tdr file, not {path}")
         require(
             plain_suffix(path) == ".arpa" or path == "-",
             f"cannot tell the format to write from the name {path}; end it in .tdr or .arpa",

@@ -1,6 +1,7 @@
 """What training learns, and how it stops and goes on."""
 
 import json
+import os
 import random
 import signal
 import subprocess
@@ -155,6 +156,11 @@ def test_the_smallest_texts_train(text):
     assert np.isfinite(model.score("?"))
 
 
+def test_a_toy_text_is_learnt_with_the_defaults():
+    text = ["the cat drinks milk", "the dog drinks water", "a cat eats fish", "a dog eats meat"]
+    assert lm.train(sentences=text, kind="lstm").generate("a cat", temperature=0) == text[2]
+
+
 def test_an_epoch_covers_the_text_and_none_of_the_held_out_part(tmp_path):
     ids = np.arange(3, 50_003, dtype=np.uint32)
     stream = Stream(ids, 50_003, tmp_path / "stream", hold_out=True)
@@ -185,6 +191,8 @@ def test_bfloat16_learns_as_float32_does(monkeypatch):
         ({"dropout": 1}, "--dropout must"),
         ({"smoothing": "katz"}, "smoothing options"),
         ({"checkpoint": "a.tdr", "output": "./a.tdr"}, "a file of its own"),
+        ({"checkpoint": "-"}, "name an ordinary file"),
+        ({"checkpoint": os.devnull}, "name an ordinary file"),
         ({"device": "abacus"}, "no device 'abacus'"),
     ],
     ids=str,

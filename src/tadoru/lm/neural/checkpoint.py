@@ -6,7 +6,13 @@ from typing import Any
 
 from tadoru.core.errors import TadoruError, require
 from tadoru.core.modelfile import Contents, read_model, write_model
-from tadoru.core.output import FilePath
+from tadoru.core.output import FilePath, check_output
+
+
+def check_checkpoint(path: FilePath) -> None:
+    plain = os.fspath(path) != "-" and (os.path.isfile(path) or not os.path.exists(path))
+    require(plain, f"a checkpoint is read again, so it cannot be {path}; name an ordinary file")
+    check_output(path)
 
 
 def write_checkpoint(path: FilePath, job: Mapping[str, Any], contents: Contents) -> None:

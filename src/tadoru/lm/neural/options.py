@@ -1,7 +1,7 @@
 """What users may choose about neural training. Checking it needs no PyTorch."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,8 @@ class Options(NamedTuple):
 
     def plain(self) -> "Options":
         """With Python's own numbers in place of NumPy's, which a file's settings cannot hold."""
-        return Options(*(v.item() if isinstance(v, np.generic) else v for v in self))
+        values: list[Any] = [v.item() if isinstance(v, np.generic) else v for v in self]
+        return Options(*values)
 
     def check(self, kind: str, order: int | None) -> None:
         for name, value in self._asdict().items():

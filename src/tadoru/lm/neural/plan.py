@@ -9,13 +9,14 @@ from tadoru.lm.neural.options import Options
 
 DEFAULT_MINUTES = 15.0
 DEFAULT_ORDER = 6
-MAX_EPOCHS = 40  # in a time budget: by then a text has nothing more to teach
 STEPS = 35  # that a gradient is followed back through
 BATCHES = 12  # in a segment, which starts from a fresh state
 
 _TOKENS_PER_WEIGHT = 9  # the best trade of size against reading, for a given amount of work
 _CORE_SPEED = 1e10  # multiply-adds of the forward pass that a core gets through in a second
 _THREAD_WORK = 100_000_000  # multiply-adds in a batch that are worth a thread
+_MAX_EPOCHS = 40  # in a time budget: by then a text has nothing more to teach
+_LEAST_STEPS = 400  # unless it is tiny
 _WARM_UP = 30  # steps
 
 
@@ -42,6 +43,10 @@ class Plan(NamedTuple):
         """A small batch takes longer to share out than to do."""
         return min(most, 1 + _work(self.shape) * self.lanes * STEPS // _THREAD_WORK)
 
+    def most_epochs(self, size: int) -> float:
+        """In a time budget, for a text of `size` tokens."""
+        return max(_MAX_EPOCHS, _LEAST_STEPS * STEPS * self.lanes / size)
+
     def dropout_at(self, epochs: float) -> Dropout:
         """Text that is new cannot be overfitted, so dropout starts near zero."""
         rate = self.dropout * min(epochs / 3, 1)
@@ -59,7 +64,7 @@ def make_plan(cell: str, order: int | None, options: Options, size: int, machine
         wanted = tokens / 2  # time is no object, so only the text limits the size
     else:
         work = 60 * (options.minutes or DEFAULT_MINUTES) * machine.speed
-        tokens = min(math.sqrt(work * _TOKENS_PER_WEIGHT), MAX_EPOCHS * size)
+        tokens = min(math.sqrt(work * _TOKENS_PER_WEIGHT), _MAX_EPOCHS * size)
         wanted = tokens / _TOKENS_PER_WEIGHT
     window = (order or DEFAULT_ORDER) - 1 if cell == "window" else 1
     largest = 1024 if machine.gpu else 512

@@ -16,6 +16,7 @@ MAX_HELD_OUT = 100_000  # tokens
 
 _PIECE = 1 << 22
 _STRETCHES = 4
+_LEAST_HELD_OUT = 40  # fewer tokens would choose among the weights at random
 _ANYWHERE = 3  # one segment in this many
 _SEARCH = 256  # how far a segment may move forward, to start with a sentence
 
@@ -28,7 +29,7 @@ class Stream:
         self.counts = np.zeros(words, np.int64)
         # Long stretches, because a sentence's neighbours predict it better than new text could.
         wanted = max(min(len(ids) // 50, 40_000), min(len(ids) // 10, 2000))
-        stretch = wanted // _STRETCHES if hold_out else 0
+        stretch = wanted // _STRETCHES if hold_out and wanted >= _LEAST_HELD_OUT else 0
         edges = np.linspace(0, len(ids), _STRETCHES + 1).astype(int).tolist()
         digest, held = xxh3_128(), []
         with writing_scratch(path.parent.parent), open(path, "wb") as file:

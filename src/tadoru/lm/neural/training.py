@@ -12,20 +12,18 @@ from xxhash import xxh3_128_hexdigest
 from tadoru.core import progress
 from tadoru.core.errors import require
 from tadoru.core.modelfile import Contents, checking, nested, unnested
-from tadoru.core.output import check_output
 from tadoru.core.store import DiskStore
 from tadoru.core.threads import thread_count
 from tadoru.lm.corpus import Corpus
 from tadoru.lm.counting import Material
 from tadoru.lm.neural.cells import Shape
-from tadoru.lm.neural.checkpoint import read_checkpoint, write_checkpoint
+from tadoru.lm.neural.checkpoint import check_checkpoint, read_checkpoint, write_checkpoint
 from tadoru.lm.neural.model import History, NeuralModel
 from tadoru.lm.neural.network import weight_sizes
 from tadoru.lm.neural.options import Options
 from tadoru.lm.neural.plan import (
     BATCHES,
     DEFAULT_MINUTES,
-    MAX_EPOCHS,
     STEPS,
     Machine,
     Plan,
@@ -72,7 +70,7 @@ def train_neural(
     device, threads = choose_device(options.device), thread_count(material.threads)
     machine = Machine(device.type != "cpu", threads, prefers_bfloat16(device))
     if options.checkpoint is not None:
-        check_output(options.checkpoint)
+        check_checkpoint(options.checkpoint)
     with plain_messages(), torch_threads(threads), torch.random.fork_rng([]):
         corpus, path = material.read(store), store.folder() / "stream"
         stream = Stream(corpus.ids, len(corpus.vocabulary), path, heldout is None)
@@ -145,13 +143,16 @@ class _Run:
                     saved = at.seconds
                 advance(at.done - before)
 
-    def _share_spent(self, epochs: float, seconds: float) -> float:
+    def _share_spent(self, size: int, seconds: float) -> float:
+        epochs = self.at.epochs
         if self.options.epochs:
             return min(epochs / self.options.epochs, 1)
         budget = 60 * (self.options.minutes or DEFAULT_MINUTES)
         closing = min(0.1 * budget, 10)  # to start Python, check and save
         training = max(budget - closing - self.at.setup, budget / 4)
-        return min(max((seconds - self.at.setup) / training, epochs / MAX_EPOCHS), 1)
+        return min(
+            max((seconds - self.at.setup) / training, epochs / self.plan.most_epochs(size)), 1
+        )
 
     def _round(self, stream: Stream, began: float) -> list[float]:
         at, lanes, seed = self.at, self.plan.lanes, self.options.seed or 0
@@ -163,7 +164,7 @@ class _Run:
             loss, state = self.trainer.learn(piece, state, at.epochs, at.done)
             losses.append(loss)
             at.epochs = (at.rounds * BATCHES + batch + 1) * STEPS * lanes / stream.size
-            at.done = self._share_spent(at.epochs, monotonic() - began)
+            at.done = self._share_spent(stream.size, monotonic() - began)
             if at.done == 1:
                 break
         at.rounds += 1
