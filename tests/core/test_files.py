@@ -3,11 +3,12 @@ import os
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
+from xopen import xopen
 
 from tadoru import TadoruError
 from tadoru.core import modelfile
 from tadoru.core.modelfile import Contents, read_model, write_model
-from tadoru.core.output import check_output, replacing
+from tadoru.core.output import check_output, replacing, replacing_text
 
 ARRAYS = {"odd": np.arange(3, dtype="u1"), "grid": np.eye(3, dtype="f4"), "none": np.empty(0, "i8")}
 
@@ -47,6 +48,15 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(path, failure):
         raise failure
     assert path.read_bytes() == before
     assert os.listdir(path.parent) == [path.name]
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
+@pytest.mark.parametrize("data", [b"", b"text"], ids=["empty", "text"])
+def test_compressed_output_is_a_whole_stream(tmp_path, suffix, data):
+    with replacing_text(path := tmp_path / f"a.{suffix}") as file:
+        file.write(data)
+    with xopen(path, "rb", threads=0) as file:
+        assert path.stat().st_size and file.read() == data
 
 
 def test_replacing_follows_links_and_keeps_permissions(path):

@@ -13,15 +13,14 @@ from tadoru.core.text import read_blocks
 @given(
     st.lists(st.sampled_from(["a", "語 b", "\n", "\r\n", "\r", "\ufeff", "long " * 9])),
     st.integers(1, 40),
-    st.booleans(),
 )
-def test_shards_hold_the_same_text_as_the_file(tmp_path_factory, parts, size, verbatim):
+def test_shards_hold_the_same_text_as_the_file(tmp_path_factory, parts, size):
     path = tmp_path_factory.mktemp("shards") / "text"
     path.write_bytes("".join(parts).encode())
-    whole = b"".join(block.data for block in read_blocks(path, verbatim=verbatim))
+    whole = b"".join(block.data for block in read_blocks(path))
     before = b""
     for shard in split_files(path, size=size):
-        for block in shard.blocks(verbatim=verbatim):
+        for block in shard.blocks():
             assert (block.name, block.first_line) == (str(path), before.count(b"\n") + 1)
             before += block.data
     assert before == whole

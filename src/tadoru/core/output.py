@@ -16,6 +16,7 @@ from tadoru.core.errors import TadoruError, require
 FilePath = str | os.PathLike[str]
 
 _COMPRESSION = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
+_EMPTY_ZSTD_FRAME = bytes.fromhex("28b52ffd2000010000")
 
 
 def plain_suffix(path: FilePath) -> str:
@@ -80,6 +81,9 @@ def replacing_text(path: FilePath) -> Iterator[BinaryIO]:
         else:
             with xopen(file, "wb", format=compression, threads=0) as packed:
                 yield cast(BinaryIO, packed)
+                empty = compression == "zst" and not packed.tell()
+            if empty:  # Python writes no bytes at all, which zstd takes for a truncated file
+                file.write(_EMPTY_ZSTD_FRAME)
 
 
 def _is_device(path: FilePath) -> bool:

@@ -33,12 +33,12 @@ class Shard(NamedTuple):
     stop: int | None = None  # None for a whole file
     first_line: int = 1
 
-    def blocks(self, size: int = BLOCK_SIZE, verbatim: bool = False) -> Iterator[Block]:
+    def blocks(self, size: int = BLOCK_SIZE) -> Iterator[Block]:
         """As `read_blocks`, with the file's own line numbers."""
         if self.stop is not None:
-            return blocks_of(self._chunks(size), self.name, "utf-8", verbatim, self.first_line)
+            return blocks_of(self._chunks(size), self.name, "utf-8", False, self.first_line)
         self._check_visible()
-        blocks = read_blocks(self.path, self.encoding, size=size, verbatim=verbatim)
+        blocks = read_blocks(self.path, self.encoding, size=size)
         return (block._replace(name=self.name) for block in blocks)
 
     def _check_visible(self) -> None:
