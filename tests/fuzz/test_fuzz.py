@@ -12,12 +12,6 @@ from tests.fuzz.running import Sample, Unavailable, fuzz, prepare
 from tests.fuzz.targets import TARGETS
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-OPEN = [
-    "OverflowError at modelfile.py",  # a format version of 1e999
-    "IndexError at prediction.py",  # drawing a word by probabilities that are NaN
-    "IndexError at model.py",  # the same, in a network
-    "IndexError at sorting.py",  # merging a mixture that lacks a member's word
-]
 
 
 @pytest.mark.parametrize("name", TARGETS)
@@ -28,8 +22,6 @@ def test_a_mutant_is_refused_or_can_be_used(name, tmp_path):
         pytest.skip(str(reason))
     count = min(8 * TARGETS[name].share, 1000)
     refused, failures = fuzz(samples, range(count))
-    if failures and all(any(known in fault for known in OPEN) for fault in failures):
-        pytest.xfail(f"not yet fixed: {failures}")
     assert not failures
     assert 0 < refused < count or name == "unsealed"
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 
 import numpy as np
 import pytest
@@ -104,3 +105,21 @@ def test_a_field_that_the_end_of_a_sentence_lacks(tmp_path):
     (tmp_path / "text").write_text("a\n")
     with pytest.raises(TadoruError, match="field that 'BOS/EOS' does not have"):
         tag_files(tagger, tmp_path / "text", io.BytesIO(), Request())
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_backoff_weights_of_99(tmp_path):
+    lm.train(sentences=WIDER, order=4).save(path := tmp_path / "model.arpa")
+    path.write_text(re.sub(r"(\t.*\t).*", r"\g<1>99", path.read_text()))
+    assert lm.load(path).complete("w1 w2", words=4)
+    with pytest.raises(TadoruError, match="cannot prune"):
+        lm.load(path).pruned(1e-3)
+
+
+def test_a_wrong_length_of_the_header(tmp_path):
+    for name in "a", "a" * 8:  # at least one of them leaves padding to end in
+        write_model(path := tmp_path / "a.tdr", Contents({}, {name: np.zeros(8, np.uint8)}))
+        whole = path.read_bytes()
+        path.write_bytes(bytes([whole[0] - 1]) + whole[1:])
+        with pytest.raises(TadoruError, match="damaged"):
+            read_model(path)

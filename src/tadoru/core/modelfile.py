@@ -142,13 +142,15 @@ def read_model(path: FilePath, lazy: bool = False) -> Contents:
         header = json.loads(memory[8 : min(start, 1 << 26)])
         metadata = header.pop("__metadata__")
         version, settings = int(metadata["version"]), dict(json.loads(metadata["settings"]))
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         raise damaged(path, "its header cannot be read") from None
     require(
         version <= FORMAT_VERSION,
         f"{path} has format version {version}, and this tadoru reads up to {FORMAT_VERSION}; "
         "upgrade tadoru",
     )
+    if start % _ALIGNMENT:  # the checksum does not cover the header's length
+        raise damaged(path, "its header has the wrong length")
     try:
         arrays = {name: _array(data[start:], **entry) for name, entry in header.items()}
     except (ValueError, KeyError, TypeError):

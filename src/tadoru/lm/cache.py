@@ -146,4 +146,6 @@ class CachedModel(Model):
         return cls(restore(unnested(parts, "base")), parts.settings["weights"])
 
     def verify(self) -> None:
+        sound = min(self.cache_weights) >= 0 and sum(self.cache_weights) <= 1
+        require(sound, "its cache's weights are impossible")
         self.base.verify()

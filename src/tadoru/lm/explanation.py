@@ -132,7 +132,7 @@ def explain(model: Model, text: str, k: int) -> Explanation:
         every[[UNK, BOS]] = -np.inf
         ahead = int(np.count_nonzero(every > own))
         likelier = [
-            Completion(model.vocabulary[other], 10 ** every.item(other))
+            Completion(model.vocabulary[other], 10 ** min(every.item(other), 0.0))
             for other in likeliest(every, k + 1)[: min(k, ahead)].tolist()
         ]
         bits = 0.0 - log10 * math.log2(10)

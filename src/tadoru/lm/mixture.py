@@ -29,6 +29,8 @@ class Member:
     def __init__(self, model: Model, vocabulary: Vocabulary) -> None:
         self.model = model
         ids = model.vocabulary.ids(vocabulary.lines)
+        whole = np.count_nonzero(ids != NOTHING) == len(model.vocabulary)
+        require(whole, "a member has a word that the mixture lacks")
         ids[ids == NOTHING] = UNK
         self.ids = np.append(ids, np.uint32(NOTHING))
         self.unknown_share = np.float32(-np.log10(np.count_nonzero(ids == UNK)))
@@ -131,5 +133,7 @@ class Mixture(Model):
         return cls(vocabulary, tokenizer, models, weights)
 
     def verify(self) -> None:
+        sound = min(self.weights) >= 0 and math.isclose(sum(self.weights), 1, rel_tol=1e-4)
+        require(sound, "its weights do not sum to one")
         for model in self.models:
             model.verify()

@@ -153,7 +153,8 @@ class Model(Predictor):
         texts = (self.tokenizer.join(self._spell(phrase.words)) for phrase in phrases)
         if prefix or not tokens:  # any space that is wanted has been typed
             texts = (text.lstrip(" ") or text for text in texts)
-        return [Completion(text, 10**p.log10) for text, p in zip(texts, phrases, strict=True)]
+        shares = (10 ** min(phrase.log10, 0.0) for phrase in phrases)  # an ARPA file may exceed 1
+        return [Completion(*pair) for pair in zip(texts, shares, strict=True)]
 
     def generate(
         self,

@@ -128,4 +128,5 @@ def _nucleus(weights: np.ndarray, share: float) -> np.ndarray:
 def pick(weights: np.ndarray, random: np.random.Generator) -> int:
     """A place at random, in proportion to its weight."""
     running = weights.cumsum(dtype=float)
+    require(0 < running[-1] < math.inf, "the model is damaged: its probabilities are impossible")
     return int(running.searchsorted(random.random() * running[-1], side="right"))

@@ -58,6 +58,8 @@ def _importance(levels: list[Level], threads: int | None) -> list[np.ndarray]:
     losses, lower = [np.full(len(levels[0].p), np.inf, np.float32)], levels[0].joint
     for level in levels[1:]:
         loss, lower = _losses(level, lower, threads)
+        # NaN would let an n-gram stay without its suffix, which kernels then look for.
+        require(not np.isnan(loss).any(), "cannot prune a model whose probabilities far exceed 1")
         losses.append(loss)
     for k in range(len(levels) - 1, 1, -1):
         contexts = spread(np.arange(len(losses[k - 1]), dtype=np.uint32), levels[k].bounds)
