@@ -242,3 +242,10 @@ def test_confidence_is_the_share_that_is_right(english, data):
     for low, high in (0, 0.6), (0.6, 0.85), (0.85, 1):
         band = (low <= confidences) & (confidences < high)
         assert right[band].mean() == pytest.approx(confidences[band].mean(), abs=0.1)
+
+
+def test_a_listed_word_keeps_its_inner_capital():
+    corrector = spell.Corrector(words=["PyTorch", "ZORBLATT"])
+    typed = ["we use pytroch here", "the zorbaltt is here"]
+    meant = ["we use PyTorch here", "the zorblatt is here"]
+    assert corrector.fix_many(typed) == meant

@@ -47,6 +47,8 @@ class AlphabeticSpeller(Speller):
         self.weights = Weights()
         index, lines = index_words(self.alphabet, arrays, words)
         self._lines, self._cuts = lines, index.lexicon.cuts.data
+        # Only a capital inside a word is surely meant: lists are often in capitals or title case.
+        self._cased = {w.lower(): w for w in words if w[1:] != w[1:].lower() and not w.isupper()}
         near_starts = np.zeros(len(index.words) + 1, np.uint32)
         require(arrays["near_counts"].dtype == np.uint8, "its guesses are malformed")
         near_starts[len(MARKERS) + 1 :][: len(arrays["near_counts"])] = arrays["near_counts"]
@@ -100,9 +102,9 @@ class AlphabeticSpeller(Speller):
         text = self._lines[cuts[word] + 1 : cuts[word + 1]]
         if second:
             text += " " + self._lines[cuts[second] + 1 : cuts[second + 1]]
-        if typed[0].isupper():
-            return text.upper() if typed.isupper() else text.capitalize()
-        return text
+        if typed[0].isupper() and typed.isupper():
+            return text.upper()
+        return self._cased.get(text) or (text.capitalize() if typed[0].isupper() else text)
 
 
 def index_words(
