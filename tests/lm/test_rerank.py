@@ -48,6 +48,18 @@ def test_both_formats_read_alike(tmp_path):
     assert read_references(tabs, ["u1", "u2"]) == ["a b", "c"]
 
 
+def test_headings_are_skipped_even_without_scores(tmp_path):
+    (tmp_path / "nbest").write_text("ID\ttext\n1\tthe cat\n")
+    assert read_nbest(tmp_path / "nbest") == {"1": [("the cat", [])]}
+
+
+@pytest.mark.parametrize("score", ["nan", "inf", "N/A"])
+def test_a_bad_score_is_named_by_its_line(tmp_path, score):
+    (tmp_path / "nbest").write_text(f"1\ta\t-inf\n1\tb\t{score}\n")
+    with pytest.raises(TadoruError, match="line 2: a score is not a number"):
+        read_nbest(tmp_path / "nbest")
+
+
 def test_bad_input(model, tmp_path):
     (path := tmp_path / "a").write_text("0\ta\t-1\n0\tb\t-1,5\n")
     for message, call in {

@@ -187,12 +187,13 @@ def read_nbest(path: FilePath, encoding: str = "utf-8") -> dict[str, list[Hypoth
             fields = next(csv.reader([line], delimiter="\t"))
         place = f"{display_name(path)}, line {number}"
         require(len(fields) > 1, f"{place}: expected id, text and scores, between tabs or |||")
+        if width is None and fields[0].lower() == "id":  # a row of headings
+            continue
         written = _FEATURE_NAME.sub(" ", " ".join(fields[3:4] or fields[2:3]) if moses else "")
         try:
             scores = [float(score) for score in (written or " ".join(fields[2:])).split()]
+            require(all(score < math.inf for score in scores), "NaN or infinite")
         except ValueError:
-            if width is None and fields[0].lower() == "id":  # a row of headings
-                continue
             raise TadoruError(f"{place}: a score is not a number; write it like -12.5") from None
         width = len(scores) if width is None else width
         require(len(scores) == width, f"{place}: expected {width} scores, as on the first line")
