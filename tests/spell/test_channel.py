@@ -88,8 +88,8 @@ def small_index():
     words = ["necessary", "knight", "photograph", "world", "the", "abcdefghijklmnopqrstuvwxyzabcd"]
     arrays = {
         "words": np.frombuffer("".join(f"{word}\n" for word in words).encode(), np.uint8),
-        "costs": np.full(len(words), 80),
-        "flags": np.full(len(words), SUGGESTED),
+        "costs": np.full(len(words), 80, np.uint8),
+        "flags": np.full(len(words), SUGGESTED, np.uint8),
     }
     index, lines = index_words(ALPHABET, arrays)
     return index, make_channel(learned([]), ALPHABET.all_codes), lines.split()
