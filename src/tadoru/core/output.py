@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shutil
-import stat
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -25,12 +24,19 @@ def plain_suffix(path: FilePath) -> str:
     return (name.with_suffix("") if name.suffix in _COMPRESSION else name).suffix
 
 
+def is_special(path: FilePath) -> bool:
+    """True for "-", /dev/null, a pipe and all else that is there and is not an ordinary file."""
+    return os.fspath(path) == "-" or (os.path.exists(path) and not os.path.isfile(path))
+
+
 def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     """Refuse, before any work starts, a path that cannot be written or that holds an input."""
-    if os.fspath(path) == "-" or _is_device(path):
+    if os.fspath(path) == "-":
         return
     target = Path(os.path.realpath(path))
     require(not os.path.isdir(target), f"cannot write {path}: it is a folder; name a file")
+    if is_special(path):
+        return
     if os.path.exists(target):
         require(os.access(target, os.W_OK), f"cannot write {path}: it is read-only")
         for source in inputs:
@@ -52,7 +58,7 @@ def replacing(path: FilePath, durable: bool = True) -> Iterator[BinaryIO]:
         sys.stdout.buffer.flush()
         return
     with _explained(path):
-        if _is_device(path):
+        if is_special(path):  # it must be written, and not replaced
             with open(path, "wb") as file:
                 yield file
             return
@@ -84,14 +90,6 @@ def replacing_text(path: FilePath) -> Iterator[BinaryIO]:
                 empty = compression == "zst" and not packed.tell()
             if empty:  # Python writes no bytes at all, which zstd takes for a truncated file
                 file.write(_EMPTY_ZSTD_FRAME)
-
-
-def _is_device(path: FilePath) -> bool:
-    """True for /dev/null, a named pipe and the like, which must be written and not replaced."""
-    return os.path.exists(path) and stat.S_IFMT(os.stat(path).st_mode) not in (
-        stat.S_IFREG,
-        stat.S_IFDIR,
-    )
 
 
 def _temporary_name(target: Path) -> Path:

@@ -6,12 +6,12 @@ from typing import Any
 
 from tadoru.core.errors import TadoruError, require
 from tadoru.core.modelfile import Contents, read_model, write_model
-from tadoru.core.output import FilePath, check_output
+from tadoru.core.output import FilePath, check_output, is_special
 
 
 def check_checkpoint(path: FilePath) -> None:
-    plain = os.fspath(path) != "-" and (os.path.isfile(path) or not os.path.exists(path))
-    require(plain, f"a checkpoint is read again, so it cannot be {path}; name an ordinary file")
+    problem = f"a checkpoint is read again, so it cannot be {path}; name an ordinary file"
+    require(not is_special(path), problem)
     check_output(path)
 
 

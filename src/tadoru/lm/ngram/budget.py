@@ -14,7 +14,7 @@ from tadoru.core.columns import DiskColumn
 from tadoru.core.errors import TadoruError, TadoruWarning, require
 from tadoru.core.memory import available_memory
 from tadoru.core.modelfile import read_model
-from tadoru.core.output import FilePath
+from tadoru.core.output import FilePath, is_special
 from tadoru.core.scratch import scratch_folder, unwinding_on_signals
 from tadoru.core.sizes import parse_size
 from tadoru.core.store import DiskStore
@@ -75,7 +75,7 @@ class Budget(NamedTuple):
         """The system's folder is often small or in memory, and never shared between machines."""
         if self.scratch is not None:
             return self.scratch
-        if output is None or not _is_file(output) or ("TMPDIR" in os.environ and not self.shared):
+        if output is None or is_special(output) or ("TMPDIR" in os.environ and not self.shared):
             return None
         return os.path.dirname(os.path.realpath(output))
 
@@ -110,7 +110,7 @@ def count_within(
 def delivered(model: Model, output: FilePath | None, threads: int | None) -> Model:
     """A model that outlives its scratch folder; saved, if there is a path."""
     if isinstance(model, NgramModel) and isinstance(model.trie, StoredTrie):
-        if output is not None and str(output).lower().endswith(".tdr") and _is_file(output):
+        if output is not None and str(output).lower().endswith(".tdr") and not is_special(output):
             model.save(output)
             try:
                 return load(output, lazy=True)
@@ -131,7 +131,3 @@ def queryable(model: NgramModel) -> NgramModel:
     path = model.trie.store.folder() / "model.tdr"
     model.save(path)  # the map keeps its contents when it is removed
     return model.from_parts(model.vocabulary, model.tokenizer, read_model(path, lazy=True))
-
-
-def _is_file(output: FilePath) -> bool:
-    return os.fspath(output) != "-" and (os.path.isfile(output) or not os.path.exists(output))
