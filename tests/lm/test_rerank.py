@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tadoru import TadoruError, lm
-from tadoru.lm.reranking import read_nbest, read_references
+from tadoru.lm.nbest_files import read_nbest, read_references
 
 LISTS = [
     [("wreck a nice beach", -10.0), ("recognise speech", -11.0)],
@@ -34,6 +34,25 @@ def test_tuning_finds_weights_for_scores_and_for_costs(model, scale):
     # The first choices are 4 + 0 + 1 edits from the 8 words of the references.
     assert tuning[3:] == (62.5, 0, 0)
     assert [best.text for best, *_ in lm.rerank(model, lists, **tuning.weights)] == REFERENCES
+
+
+def test_tuning_never_favours_unlikely_text(model):
+    lists = [[("the cat sat", 0), ("sat cat the", 0)], [("the cat", 0), ("cat the", 0)]]
+    tuning = lm.tune_rerank(model, lists, ["sat cat the", "cat the"])
+    assert (tuning.lm_weight, tuning.errors_after, tuning.errors_oracle) == (0, 80, 0)
+
+
+def test_written_markers_are_not_tokens_and_unknown_words_differ(model):
+    wrapped = [[(f"<s> {text} </s>", score) for text, score in group] for group in LISTS]
+    assert lm.tune_rerank(model, wrapped, REFERENCES) == lm.tune_rerank(model, LISTS, REFERENCES)
+    lists = [[("xx yy", 0), ("", 0), ("xx zz", 0)]]
+    assert lm.tune_rerank(model, lists, ["xx zz"]).errors_before == 50
+
+
+def test_references_with_ids_must_have_them_all(tmp_path):
+    (tmp_path / "answers").write_text("u1 a\nu2 b\nU3 c\n")
+    with pytest.raises(TadoruError, match="none with u3"):
+        read_references(tmp_path / "answers", ["u1", "u2", "u3"])
 
 
 def test_both_formats_read_alike(tmp_path):

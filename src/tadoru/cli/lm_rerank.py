@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from tadoru.cli.lm_options import ModelPath
+from tadoru.cli.lm_options import Lazy, ModelPath, OtherTokenizer
 from tadoru.cli.options import Encoding, Json, Quiet, Threads, parse_list, print_json
 from tadoru.core.errors import require
 
@@ -31,6 +31,8 @@ def rerank(
         str | None, Option(metavar="NBEST", help="The lists that --references answers, if others.")
     ] = None,
     k: Annotated[int, Option("-k", metavar="N", help="Hypotheses to print for each list.")] = 1,
+    tokenizer: OtherTokenizer = None,
+    lazy: Lazy = False,
     encoding: Encoding = "utf-8",
     threads: Threads = None,
     json: Json = False,
@@ -39,7 +41,7 @@ def rerank(
     """Choose from n-best lists by their own scores and a language model's."""
     from tadoru import lm
     from tadoru.core.text import check_inputs
-    from tadoru.lm.reranking import read_nbest, read_references
+    from tadoru.lm.nbest_files import read_nbest, read_references
 
     require(k >= 1, f"-k must be at least 1, not {k}")
     given = {
@@ -51,11 +53,12 @@ def rerank(
     require(not (references and weights), "give either weights or --references to tune them on")
     require(references or not tune_on, "--tune-on needs --references")
     check_inputs(filter(None, [nbest, references, tune_on]))
-    loaded, lists = lm.load(model, threads=threads), read_nbest(nbest, encoding)
+    loaded = lm.load(model, tokenizer=tokenizer, lazy=lazy, threads=threads)
+    lists = read_nbest(nbest, encoding)
     if references:
         examples = read_nbest(tune_on, encoding) if tune_on else lists
         answers = read_references(references, list(examples), encoding)
-        tuning = lm.tune_rerank(loaded, examples.values(), answers, threads)
+        tuning = lm.tune_rerank(loaded, examples.values(), answers, threads=threads)
         weights = tuning.weights
         if not quiet:
             print(

@@ -3,27 +3,29 @@
 total = the system's scores . score_weights + lm_weight * log10 P(text) + word_bonus * tokens
 """
 
-import csv
 import math
-import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from tadoru.core.arrays import group_sums, spread
 from tadoru.core.errors import TadoruError, require
-from tadoru.core.kernel import kernel
-from tadoru.core.output import FilePath
-from tadoru.core.text import display_name, read_lines
+from tadoru.core.kernel import inline, kernel
+from tadoru.core.machine import select, u
+from tadoru.core.threads import pipe
+from tadoru.core.vocabulary import GrowingVocabulary
 from tadoru.lm.model import Model
+from tadoru.lm.sentences import encode, predicted
+from tadoru.lm.source import batches
 
 Hypothesis = tuple[str, float | Sequence[float]]  # a text and its scores; higher is better
 Lists = Iterable[Sequence[Hypothesis]]
 
-_FEATURE_NAME = re.compile(r"\S+[=:](?!\S)|[^\s=]+=")
-_STEPS = np.outer([1, -1], np.geomspace(1e-3, 30, 60)).ravel()
-_ROUNDS = 12
+_LM, _TOKENS, _SCORES = range(3)  # the columns of features; the system's scores are the rest
+_STEPS = np.sort(np.outer([1, -1], np.geomspace(1e-3, 30, 60)), axis=None)
+_MAX_ROUNDS = 12
 _FLOOR = -1e4  # in place of a score of minus infinity, which no weight can scale
 
 
@@ -47,13 +49,22 @@ class Tuning(NamedTuple):
     @property
     def weights(self) -> dict[str, float | list[float]]:
         """As the keyword arguments of `rerank`."""
-        return dict(list(self._asdict().items())[:3])
+        return {name: getattr(self, name) for name in ("lm_weight", "word_bonus", "score_weights")}
+
+
+class _Words(NamedTuple):
+    """The tokens of text i, as numbers, are ids[bounds[i] : bounds[i + 1]]."""
+
+    ids: np.ndarray
+    bounds: np.ndarray
 
 
 class _Table(NamedTuple):
+    """A row for each hypothesis."""
+
     texts: list[str]
-    tokens: list[list[bytes]]
-    features: np.ndarray  # a row for each hypothesis: log10 P, tokens, then the system's scores
+    words: _Words
+    features: np.ndarray
     bounds: np.ndarray  # list i is rows bounds[i] to bounds[i + 1]
 
 
@@ -67,144 +78,162 @@ def rerank(
     threads: int | None = None,
 ) -> list[list[Ranked]]:
     """Each list of (text, score) or (text, scores), best first. Ties keep their order."""
-    table = _tabulate(model, lists, threads)
-    count = table.features.shape[1] - 2
-    weights = [lm_weight, word_bonus, *([1.0] * count if score_weights is None else score_weights)]
+    table = _tabulate(model, lists, GrowingVocabulary(), threads)
     if not table.texts:
         return []
-    require(len(weights) == count + 2, f"--score-weights needs {count} numbers, one for each score")
+    count = table.features.shape[1] - _SCORES
+    own = [1.0] * count if score_weights is None else score_weights
+    require(len(own) == count, f"--score-weights needs {count} numbers, one for each score")
+    weights = [lm_weight, word_bonus, *own]
     require(all(map(math.isfinite, weights)), "weights must be finite numbers")
-    totals, log10 = (table.features @ weights).tolist(), table.features[:, 0].tolist()
+    totals, log10 = (table.features @ weights).tolist(), table.features[:, _LM].tolist()
     return [
         [
             Ranked(table.texts[row], totals[row], log10[row], row - first)
-            for row in sorted(range(first, stop), key=lambda row: -totals[row])
+            for row in sorted(range(first, stop), key=totals.__getitem__, reverse=True)
         ]
         for first, stop in pairwise(table.bounds.tolist())
     ]
 
 
 def tune_rerank(
-    model: Model, lists: Lists, references: Sequence[str], threads: int | None = None
+    model: Model, lists: Lists, references: Sequence[str], *, threads: int | None = None
 ) -> Tuning:
     """The weights whose choices are fewest token edits from one reference for each list."""
-    table = _tabulate(model, lists, threads)
-    starts, sizes = table.bounds[:-1], np.diff(table.bounds)
+    require(not isinstance(references, str), "expected a reference for each list; put it in a list")
+    vocabulary = GrowingVocabulary()
+    table = _tabulate(model, lists, vocabulary, threads)
+    starts = table.bounds[:-1]
     require(
         len(references) == len(starts) > 0,
         f"there are {len(starts)} n-best lists but {len(references)} references; give one for each",
     )
-    wanted = _tokens(model, references)
-    errors = _count_errors(table, wanted)
+    wanted = _numbered(vocabulary, map(model.tokenizer.split_texts, batches(references)))
+    errors, row = np.empty(len(table.texts), int), np.empty(np.diff(wanted.bounds).max() + 1, int)
+    _count_errors(table.words, wanted, table.bounds, row, errors)
+
     # Only differences within a list matter, and steps are sized by them.
-    features = table.features - np.repeat(table.features[starts], sizes, axis=0)
+    features = table.features - table.features[spread(starts, table.bounds)]
     scales = np.where(features.any(axis=0), features.std(axis=0), 1.0)
-    features /= scales
-
-    def errors_of(totals: np.ndarray) -> int:
-        best = np.flatnonzero(totals == np.repeat(np.maximum.reduceat(totals, starts), sizes))
-        return int(errors[best[np.searchsorted(best, starts)]].sum())
-
-    def descend(weights: np.ndarray) -> tuple[int, list[float]]:
-        fewest = errors_of(features @ weights)
-        for axis in list(range(len(weights))) * _ROUNDS:
-            totals = features @ weights
-            found = np.array([errors_of(totals + step * features[:, axis]) for step in _STEPS])
-            if found.min() < fewest:  # the middle of the best steps is the safest
-                steps = np.sort(_STEPS[found == found.min()])
-                fewest, weights[axis] = int(found.min()), weights[axis] + steps[len(steps) // 2]
-        return fewest, weights.tolist()
-
-    own = scales[2:] / scales[2:].max(initial=1e-9)
-    fewest, best = min(descend(np.r_[share, 0, own]) for share in (0.0, 1.0))
+    columns = np.ascontiguousarray((features / scales).T)
+    own = scales[_SCORES:] / scales[_SCORES:].max(initial=1e-9)
+    fewest, best = min(
+        _descend(columns, table.bounds, errors, np.r_[share, 0, own]) for share in (0.0, 1.0)
+    )
     weights = np.array(best) / scales
-    weights /= np.abs(weights[2:]).max(initial=0) or 1
+    weights /= np.abs(weights[_SCORES:]).max(initial=0) or 1
+    lm_weight, word_bonus, *score_weights = weights.tolist()
     counts = errors[starts].sum(), fewest, np.minimum.reduceat(errors, starts).sum()
-    rates = (100 * int(count) / max(sum(map(len, wanted)), 1) for count in counts)
-    return Tuning(float(weights[0]), float(weights[1]), weights[2:].tolist(), *rates)
+    rates = (100 * int(count) / max(len(wanted.ids), 1) for count in counts)
+    return Tuning(lm_weight, word_bonus, score_weights, *rates)
 
 
-def _tokens(model: Model, texts: Sequence[str]) -> list[list[bytes]]:
-    return [line.split() for line in model.tokenizer.split_texts(texts).split(b"\n")[:-1]]
-
-
-def _tabulate(model: Model, lists: Lists, threads: int | None) -> _Table:
+def _tabulate(
+    model: Model, lists: Lists, vocabulary: GrowingVocabulary, threads: int | None
+) -> _Table:
     groups = [list(group) for group in lists]
     require(all(groups), "an n-best list is empty; each needs at least one hypothesis")
     try:
         texts = [text for group in groups for text, _ in group]
-        given = [scores for group in groups for _, scores in group]
-        scores = np.array(given, float).reshape(len(texts), -1 if np.size(given) else 0)
+        scores = np.array([scores for group in groups for _, scores in group], float)
+        scores = scores.reshape(len(texts), -1 if scores.size else 0)
     except (TypeError, ValueError):
         raise TadoruError(
             "give a list of lists of (text, scores), with equally many scores in each"
         ) from None
     require((scores < math.inf).all(), "a hypothesis has a score that is not a number")
-    tokens = _tokens(model, texts)
-    features = np.c_[model.score_many(texts, threads=threads), list(map(len, tokens)), scores]
-    bounds = np.cumsum([0, *map(len, groups)])
-    return _Table(texts, tokens, np.where(features == -math.inf, _FLOOR, features), bounds)
+
+    def score(batch: list[str]) -> tuple[bytes, np.ndarray]:
+        tokens = model.tokenizer.split_texts(batch)
+        return tokens, model.score_lines(tokens)
+
+    scored: list[tuple[bytes, np.ndarray]] = []
+    pipe(score, batches(texts, model.scoring_batch), scored.append, threads)
+    words = _numbered(vocabulary, (tokens for tokens, _ in scored))
+    log10 = np.concatenate([[], *(log10 for _, log10 in scored)])
+    features = np.c_[log10, np.diff(words.bounds), scores]
+    features[features == -math.inf] = _FLOOR
+    return _Table(texts, words, features, np.cumsum([0, *map(len, groups)]))
 
 
-def _count_errors(table: _Table, references: list[list[bytes]]) -> np.ndarray:
-    numbers: dict[bytes, int] = {}
+def _numbered(vocabulary: GrowingVocabulary, blocks: Iterable[bytes]) -> _Words:
+    """Blocks of split lines, without any markers. Words that the model lacks stay distinct."""
+    words, lengths = [np.empty(0, np.uint32)], [np.zeros(1)]
+    for tokens in blocks:
+        ids, line_ends = encode(vocabulary, tokens, markers=False)
+        words.append(ids[predicted(ids)])
+        lengths.append(group_sums(predicted(ids), np.r_[0, line_ends]))
+    return _Words(np.concatenate(words), np.concatenate(lengths).cumsum(dtype=int))
 
-    def numbered(tokens: list[bytes]) -> np.ndarray:
-        return np.array([numbers.setdefault(token, len(numbers)) for token in tokens], np.int64)
 
-    errors = []
-    for reference, (first, stop) in zip(references, pairwise(table.bounds.tolist()), strict=True):
-        wanted, row = numbered(reference), np.empty(len(reference) + 1, np.int64)
-        errors += [_edit_distance(numbered(t), wanted, row) for t in table.tokens[first:stop]]
-    return np.array(errors)
+def _descend(
+    columns: np.ndarray, bounds: np.ndarray, errors: np.ndarray, weights: np.ndarray
+) -> tuple[int, list[float]]:
+    """Move one weight at a time while that helps. Return the errors left, and the weights."""
+
+    def errors_after(steps: np.ndarray, axis: int) -> np.ndarray:
+        found, (best, chosen) = np.zeros(len(steps)), np.empty((2, len(steps)))
+        _try_steps(weights @ columns, columns[axis], steps, bounds, errors, best, chosen, found)
+        return found
+
+    fewest = errors_after(np.zeros(1), _LM)[0]
+    for _ in range(_MAX_ROUNDS):
+        before = fewest
+        for axis in range(len(weights)):
+            # A few lists may favour the less likely text, but that never holds beyond them.
+            steps = np.unique(_STEPS.clip(-weights[_LM])) if axis == _LM else _STEPS
+            found = errors_after(steps, axis)
+            if found.min() < fewest:
+                fewest, steps = found.min(), steps[found == found.min()]
+                weights[axis] += steps[len(steps) // 2]  # the middle of the best is the safest
+        if fewest == before:
+            break
+    return int(fewest), weights.tolist()
 
 
 @kernel
+def _try_steps(
+    totals: np.ndarray,
+    column: np.ndarray,
+    steps: np.ndarray,
+    bounds: np.ndarray,
+    errors: np.ndarray,
+    best: np.ndarray,
+    chosen: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """Add to found[s] the errors of each list's first best row by totals + steps[s] * column."""
+    for i in range(len(bounds) - 1):
+        for s in range(len(steps)):
+            best[u(s)] = -np.inf
+        for row in range(bounds[i], bounds[i + 1]):
+            total, slope, own = totals[row], column[row], float(errors[row])
+            for s in range(len(steps)):
+                moved = total + steps[u(s)] * slope
+                chosen[u(s)] = select(moved > best[u(s)], own, chosen[u(s)])
+                best[u(s)] = max(moved, best[u(s)])
+        for s in range(len(steps)):
+            found[u(s)] += chosen[u(s)]
+
+
+@kernel
+def _count_errors(
+    found: _Words, wanted: _Words, bounds: np.ndarray, row: np.ndarray, errors: np.ndarray
+) -> None:
+    for i in range(len(bounds) - 1):
+        reference = wanted.ids[wanted.bounds[i] : wanted.bounds[i + 1]]
+        for j in range(bounds[i], bounds[i + 1]):
+            hypothesis = found.ids[found.bounds[j] : found.bounds[j + 1]]
+            errors[j] = _edit_distance(hypothesis, reference, row)
+
+
+@inline
 def _edit_distance(a: np.ndarray, b: np.ndarray, row: np.ndarray) -> int:
-    for j in range(len(row)):
-        row[j] = j
+    for j in range(len(b) + 1):
+        row[u(j)] = j
     for i in range(len(a)):
         diagonal, row[0] = row[0], i + 1
         for j in range(len(b)):
-            best = min(diagonal + (a[i] != b[j]), row[j] + 1, row[j + 1] + 1)
-            diagonal, row[j + 1] = row[j + 1], best
+            best = min(diagonal + (a[u(i)] != b[u(j)]), row[u(j)] + 1, row[u(j + 1)] + 1)
+            diagonal, row[u(j + 1)] = row[u(j + 1)], best
     return row[len(b)]
-
-
-def read_nbest(path: FilePath, encoding: str = "utf-8") -> dict[str, list[Hypothesis]]:
-    """Lists by id, from `id TAB text TAB score...` or Moses's `id ||| text ||| scores ||| total`.
-
-    Of a Moses line that has a total, that is the one score.
-    """
-    lists: dict[str, list[Hypothesis]] = {}
-    width = None
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        if not line.strip():
-            continue
-        moses = "|||" in line
-        fields = [field.strip() for field in line.strip(" ").split("|||" if moses else "\t")]
-        if not moses and line.startswith('"'):  # as a spreadsheet quotes them
-            fields = next(csv.reader([line], delimiter="\t"))
-        place = f"{display_name(path)}, line {number}"
-        require(len(fields) > 1, f"{place}: expected id, text and scores, between tabs or |||")
-        if width is None and fields[0].lower() == "id":  # a row of headings
-            continue
-        written = _FEATURE_NAME.sub(" ", " ".join(fields[3:4] or fields[2:3]) if moses else "")
-        try:
-            scores = [float(score) for score in (written or " ".join(fields[2:])).split()]
-            require(all(score < math.inf for score in scores), "NaN or infinite")
-        except ValueError:
-            raise TadoruError(f"{place}: a score is not a number; write it like -12.5") from None
-        width = len(scores) if width is None else width
-        require(len(scores) == width, f"{place}: expected {width} scores, as on the first line")
-        lists.setdefault(fields[0], []).append((fields[1], scores))
-    return lists
-
-
-def read_references(path: FilePath, ids: Sequence[str], encoding: str = "utf-8") -> list[str]:
-    """One line for each list, in order; or in any order, each starting with its list's id."""
-    lines = list(read_lines(path, encoding))
-    keyed = {key: " ".join(words) for key, *words in filter(None, map(str.split, lines))}
-    if all(key in keyed for key in ids):
-        return [keyed[key] for key in ids]
-    return lines if len(lines) == len(ids) else [line for line in lines if line.strip()]
