@@ -1,4 +1,5 @@
 import pickle
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -36,6 +37,21 @@ def test_a_mixture_as_worked_by_hand():
     assert probability(mixture, "", "b") == pytest.approx(0.75 / 4 + 0.25 / 6)
     assert probability(mixture, "", "a") == pytest.approx(0.75 / 4 + 0.25 / 6 / 2)
     assert probability(mixture, "", "zzz") == pytest.approx(0.75 / 4 / 4 + 0.25 / 6 / 2)
+
+
+@pytest.mark.parametrize("cache", [False, True])
+def test_a_mixture_generates_from_its_distribution(cache):
+    one, two = (lm.train(sentences=[line], order=2) for line in ("a b <unk> <unk>", "b c d e"))
+    mixture = lm.mix([one, two], weights=[3, 1], cache=cache)
+    if cache:
+        mixture.cache_weights = [0.5, 0.4]
+    prompt, random = "c b e " * 9 + "b", np.random.default_rng(0)
+    texts = (mixture.generate(prompt, seed=random, max_tokens=1) for _ in range(3000))
+    drawn = Counter(text.removeprefix(prompt).strip() or "</s>" for text in texts)
+    expected = mixture.distribution(prompt)[2:]
+    found = [drawn[word] / 3000 for word in mixture.vocabulary[2:]]
+    assert sum(found) == pytest.approx(1)
+    assert found == pytest.approx(expected / expected.sum(), abs=0.025)
 
 
 def test_em_finds_the_best_weights(model, other):

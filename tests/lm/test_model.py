@@ -105,6 +105,13 @@ def test_generation_draws_from_the_distribution(model, options):
         assert drawn[text] / 3000 == pytest.approx(weight / weights[ranked].sum(), abs=0.03)
 
 
+@pytest.mark.parametrize(("top_p", "size"), [(1e-300, 1), (0.45, 3), (0.5, 3), (0.55, 4)])
+def test_the_nucleus_of_equally_likely_words_is_the_fewest(top_p, size):
+    model = lm.train(sentences=["a b c d e f"], order=0, markers=False)
+    drawn = model.generate(seed=0, top_p=top_p, max_tokens=100).split()
+    assert set(drawn) == set(model.vocabulary[3 : 3 + size])
+
+
 def test_generation_repeats_for_a_seed(model):
     texts = [model.generate("w1", seed=seed) for seed in range(8)]
     assert texts == [model.generate("w1", seed=seed) for seed in range(8)]

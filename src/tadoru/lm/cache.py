@@ -20,6 +20,7 @@ from tadoru.core.vocabulary import Vocabulary
 from tadoru.lm.loading import restore
 from tadoru.lm.logarithms import from_log10, to_log10
 from tadoru.lm.model import Model
+from tadoru.lm.prediction import draw_any, pick
 from tadoru.lm.protocol import Scores
 from tadoru.lm.sentences import predicted
 from tadoru.lm.tokenizers.base import Tokenizer
@@ -50,6 +51,20 @@ def shares(words: np.ndarray, starts: np.ndarray) -> Shares:
     return _divided(sums[:2], sums[2:])
 
 
+def _next_shares(recent: bytes) -> tuple[np.ndarray, Shares]:
+    """The distinct words of a state, and the shares that each has if it comes next."""
+    past = np.frombuffer(recent, np.uint32)
+    nearness = _NEARNESS[WINDOW - len(past) :]
+    words, index = np.unique(past, return_inverse=True)
+    paired = np.bincount(index[1:], nearness[1:] * (past[:-1] == past[-1:]), len(words))
+    hits = np.stack([np.bincount(index, nearness, len(words)), paired]).astype(float)
+    return words, _divided(hits, hits.sum(axis=1, keepdims=True))
+
+
+def _remembering(recent: bytes, word: int) -> bytes:
+    return (recent + word.to_bytes(4, "little"))[-4 * WINDOW :]
+
+
 def _divided(hits: np.ndarray, totals: np.ndarray) -> Shares:
     divisors = np.stack([np.full_like(totals[1], _FULL), totals[1] + _DOUBT])
     return Shares(hits / divisors, totals / divisors)
@@ -57,6 +72,7 @@ def _divided(hits: np.ndarray, totals: np.ndarray) -> Shares:
 
 @kernel
 def _sum_matches(words: np.ndarray, starts: np.ndarray, sums: np.ndarray) -> None:
+    """For each word: the nearness of its hits in the two caches, then of all that each holds."""
     for i in range(len(starts)):
         here = len(words) - len(starts) + i
         first = max(starts[i], here - WINDOW)
@@ -115,25 +131,26 @@ class CachedModel(Model):
 
     def step(self, state: tuple[Any, bytes], word: int) -> tuple[float, tuple[Any, bytes]]:
         log10, after = self.base.step(state[0], word)
-        recent = state[1] + word.to_bytes(4, "little")
-        found = shares(np.frombuffer(recent, np.uint32).copy(), np.zeros(1))
-        return float(self._blend(found, np.array([log10]))[0]), (after, recent[-4 * WINDOW :])
+        words = np.append(np.frombuffer(state[1], np.uint32), np.uint32(word))
+        blended = self._blend(shares(words, np.zeros(1)), np.array([log10]))
+        return float(blended[0]), (after, _remembering(state[1], word))
 
     def follow(self, state: tuple[Any, bytes], word: int) -> tuple[Any, bytes]:
-        recent = state[1] + word.to_bytes(4, "little")
-        return self.base.follow(state[0], word), recent[-4 * WINDOW :]
+        return self.base.follow(state[0], word), _remembering(state[1], word)
 
     def next_log10(self, state: tuple[Any, bytes]) -> np.ndarray:
-        past, log10 = np.frombuffer(state[1], np.uint32), self.base.next_log10(state[0])
-        nearness = _NEARNESS[WINDOW - len(past) :]
-        words, index = np.unique(past, return_inverse=True)
-        paired = np.bincount(index[1:], nearness[1:] * (past[:-1] == past[-1:]), len(words))
-        hits = np.stack([np.bincount(index, nearness, len(words)), paired]).astype(float)
-        found = _divided(hits, hits.sum(axis=1, keepdims=True))
+        log10, (words, found) = self.base.next_log10(state[0]), _next_shares(state[1])
         cached = self._blend(found, log10[words])
         log10 += np.log10(1 - np.dot(self.cache_weights, found.fills)).astype(np.float32)
         log10[words] = cached
         return log10
+
+    def draw(self, state: tuple[Any, bytes], random: np.random.Generator) -> int:
+        words, found = _next_shares(state[1])
+        cached = np.dot(self.cache_weights, found.hits)
+        if random.random() < cached.sum():
+            return int(words[pick(cached, random)])
+        return draw_any(self.base, state[0], random)
 
     def details(self) -> dict[str, Any]:
         return {"base": self.base.kind, **self.base.details(), "cache_weights": self.cache_weights}

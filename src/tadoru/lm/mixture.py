@@ -15,6 +15,7 @@ from tadoru.lm.loading import restore
 from tadoru.lm.logarithms import from_log10, to_log10
 from tadoru.lm.model import Model
 from tadoru.lm.ngram.model import NgramModel
+from tadoru.lm.prediction import draw_any, pick
 from tadoru.lm.protocol import Scores
 from tadoru.lm.sentences import predicted
 from tadoru.lm.tokenizers.base import Tokenizer
@@ -32,7 +33,7 @@ class Member:
         whole = np.count_nonzero(ids != NOTHING) == len(model.vocabulary)
         require(whole, "a member has a word that the mixture lacks")
         ids[ids == NOTHING] = UNK
-        self.ids = np.append(ids, np.uint32(NOTHING))
+        self.ids = np.append(ids, np.uint32(NOTHING))  # the last stands for NOTHING itself
         self.unknown_share = np.float32(-np.log10(np.count_nonzero(ids == UNK)))
 
     def score(self, scorer: Callable[[np.ndarray], Scores], ids: np.ndarray) -> Scores:
@@ -50,6 +51,10 @@ class Member:
         log10 = self.model.next_log10(state)
         log10[UNK] += self.unknown_share
         return log10.take(self.ids[:-1])
+
+    def draw(self, state: Any, random: np.random.Generator) -> int:
+        words = np.flatnonzero(self.ids == draw_any(self.model, state, random))
+        return int(words[random.integers(len(words))])
 
 
 class Mixture(Model):
@@ -110,6 +115,11 @@ class Mixture(Model):
         return self._average(
             [m.next_log10(own) for m, own in zip(self.members, state, strict=True)]
         )
+
+    def draw(self, state: tuple[Any, ...], random: np.random.Generator) -> int:
+        """A member by its weight, and then a word from that one alone."""
+        chosen = pick(np.array(self.weights), random)
+        return self.members[chosen].draw(state[chosen], random)
 
     def merged(self, threads: int | None = None) -> NgramModel:
         from tadoru.lm.ngram.merging import merge

@@ -95,7 +95,14 @@ def sample_words(
         state, prefix = model.follow(state, word), ""
 
 
+def draw_any(model: Predictor, state: State, random: np.random.Generator) -> int:
+    """A next word at random, <unk> included, in the quickest way that the model has."""
+    word = model.draw(state, random)
+    return _draw(model.next_log10(state), Sampling(), random) if word is None else word
+
+
 def _draw(scores: np.ndarray, sampling: Sampling, random: np.random.Generator) -> int:
+    """It overwrites `scores`."""
     best = int(scores.argmax())
     if scores[best] == -np.inf:
         return EOS
@@ -105,24 +112,33 @@ def _draw(scores: np.ndarray, sampling: Sampling, random: np.random.Generator) -
         words = likeliest(scores, sampling.top_k)
         return int(words[_draw(scores[words], sampling._replace(top_k=None), random)])
     scores -= scores[best]
-    weights = np.exp(scores * np.float32(math.log(10) / min(sampling.temperature, 1e30)))
+    scores *= np.float32(math.log(10) / min(sampling.temperature, 1e30))
+    weights = np.exp(scores, out=scores)
     if sampling.top_p < 1:
-        words = _nucleus(weights, sampling.top_p)
-        return int(words[pick(weights[words], random)])
-    # In two stages, because a running sum over the whole vocabulary is slow.
+        return _pick_in_nucleus(weights, sampling.top_p, random)
+    return _pick_among_many(weights, random)
+
+
+def _pick_in_nucleus(weights: np.ndarray, share: float, random: np.random.Generator) -> int:
+    """One of the fewest words whose weights reach this share of the total, without sorting.
+
+    A word is among them if those that rank above it fall short of the share. If it is not, then
+    neither is any below it, so the next try is among those above.
+    """
+    wanted = share * float(weights.sum())
+    while True:
+        word = _pick_among_many(weights, random)
+        above = weights > weights[word]
+        above[:word] = weights[:word] >= weights[word]  # of equal words, the first ranks higher
+        weights *= above
+        if float(weights.sum()) < wanted:
+            return word
+
+
+def _pick_among_many(weights: np.ndarray, random: np.random.Generator) -> int:
+    """As `pick` in two stages, because a running sum over a whole vocabulary is slow."""
     start = _BLOCK * pick(np.add.reduceat(weights, np.arange(0, len(weights), _BLOCK)), random)
     return start + pick(weights[start : start + _BLOCK], random)
-
-
-def _nucleus(weights: np.ndarray, share: float) -> np.ndarray:
-    """The fewest words whose weights reach this share of the total."""
-    wanted, k = share * float(weights.sum()), 64
-    while True:
-        words = likeliest(weights, k)
-        enough = int(np.searchsorted(np.cumsum(weights[words], dtype=float), wanted)) + 1
-        if enough <= len(words) or k >= len(weights):
-            return words[:enough]
-        k *= 8
 
 
 def pick(weights: np.ndarray, random: np.random.Generator) -> int:
