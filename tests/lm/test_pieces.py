@@ -60,6 +60,15 @@ def test_releases_that_cannot_give_bytes_will_do(path, monkeypatch):
     assert get_tokenizer(path).split(ODD[0]) == expected
 
 
+@pytest.mark.parametrize(("name", "named"), [("a.tdr", False), ("a.tdr", True), ("a.txt", True)])
+def test_a_model_of_saved_counts_has_their_pieces(path, tmp_path, name, named):
+    train_pieces(path)
+    lm.count(sentences=TEXT, order=2, tokenizer=str(path)).save(tmp_path / name)
+    model = lm.train(counts=[tmp_path / name] * 2, tokenizer=str(path) if named else None)
+    direct = lm.train(sentences=TEXT * 2, order=2, tokenizer=str(path))
+    assert model.score_tokens(ODD[0]) == direct.score_tokens(ODD[0])
+
+
 @pytest.mark.parametrize("kind", ["ngram", "class", "cache", "mixture"])
 def test_a_saved_model_carries_its_pieces(path, tmp_path, kind):
     train_pieces(path)

@@ -45,13 +45,16 @@ class Material(NamedTuple):
         require(self.source[:2] == (None, None), "give either text or counts, not both")
         given = as_counts(self.counts)
         require(given, "the list of counts is empty; name at least one file")
+        splitter, encoding = self.splitter, self.source.encoding
         parts = [
-            c
-            if isinstance(c, Counts)
-            else read_counts(c, self.source.encoding, self.splitter, self.threads)
+            c if isinstance(c, Counts) else read_counts(c, encoding, splitter, self.threads)
             for c in given
         ]
-        return add_up(parts, order, self.tokenizer, self.rule, self.threads)
+        summed = add_up(parts, order, self.tokenizer and splitter.name, self.rule, self.threads)
+        # They have one name, but a SentencePiece tokenizer is more than its name.
+        saved = [part.tokenizer for part in parts if isinstance(part, Counts)]
+        summed.tokenizer = saved[0] if saved and not self.tokenizer else splitter
+        return summed
 
 
 def as_counts(counts: SavedCounts | None) -> list[Counts | FilePath]:

@@ -85,6 +85,27 @@ def test_a_bad_line_is_named(tmp_path, line):
         lm.count(counts=tmp_path / "counts.txt")
 
 
+def test_counts_with_every_cell_quoted(tmp_path):
+    (tmp_path / "quoted").write_text('"a"\t"5"\n""""\t"3"\r\n"a """\t"2"\n"a"\t"a"\t"1"\n"b"\t4\n')
+    expected = {("a",): 5, ('"',): 3, ("a", '"'): 2, ("a", "a"): 1, ('"b"',): 4}
+    assert as_dict(lm.count(counts=tmp_path / "quoted")) == expected
+
+
+def test_a_row_of_totals_is_told_from_a_word(tmp_path):
+    counts = {("a",): 5, ("b",): 3, ("a", "b"): 2}
+    with pytest.raises(TadoruError, match="Total is the sum"):
+        lm.count(counts=write(tmp_path / "counts", counts | {("Total",): 10}))
+    assert lm.count(counts=write(tmp_path / "counts", counts | {("Total",): 9}))["Total"] == 9
+    assert lm.count(counts=write(tmp_path / "counts", {("Total",): 10} | counts))["Total"] == 10
+
+
+@pytest.mark.parametrize("content", ["", " \n\n"])
+def test_an_empty_file_of_counts(tmp_path, content):
+    (tmp_path / "empty").write_text(content)
+    with pytest.raises(TadoruError, match="empty has no counts"):
+        lm.count(counts=tmp_path / "empty")
+
+
 def test_counts_and_models_are_not_confused(model, tmp_path):
     model.save(tmp_path / "model.tdr")
     counts = lm.count(sentences=["a b"], order=2, tokenizer="en")

@@ -1,6 +1,7 @@
 """Counts on disk: a .tdr file, or `words TAB count` lines as SRILM and Web 1T have them."""
 
 import functools
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -14,20 +15,21 @@ from tadoru.core.machine import u
 from tadoru.core.modelfile import Contents, checking, is_model_file, read_model, write_model
 from tadoru.core.numerals import MAX_WIDTH, parse_number, write_integer
 from tadoru.core.output import FilePath, check_output, replacing_text
-from tadoru.core.text import Block, check_inputs
+from tadoru.core.text import Block, check_inputs, display_name, read_blocks
 from tadoru.core.threads import pipe, spans
 from tadoru.core.vocabulary import MARKERS, GrowingVocabulary, Vocabulary
 from tadoru.lm.ngram.building import checked_suffixes
 from tadoru.lm.ngram.counts import Counts
 from tadoru.lm.ngram.trie import MAX_ORDER, restore_trie
-from tadoru.lm.source import Source
-from tadoru.lm.tokenizers import get_tokenizer
+from tadoru.lm.tokenizers import restore_tokenizer
 from tadoru.lm.tokenizers.base import Tokenizer
 
 MAX_COUNT = 10**15
 
 _MAX_TOTAL = 10**18  # of one order's counts, so that their sums fit in 64 bits
 _ROWS = 1 << 15
+# Words may be or hold quotation marks, so only a quoted count shows that a row is quoted.
+_QUOTED_ROW = re.compile(rb'^"(.*)"\t"([^"\n]*)"$', re.MULTILINE)
 
 
 class Listing(NamedTuple):
@@ -45,6 +47,7 @@ def save_counts(counts: Counts, path: FilePath) -> None:
     settings = {"tokenizer": counts.tokenizer.name, "sizes": counts.trie.sizes}
     arrays = {
         "vocabulary": counts.vocabulary.as_array(),
+        **counts.tokenizer.arrays(),
         "cells": counts.trie.cells,
         "hints": counts.trie.hints,
         **{f"counts.{n}": raw for n, raw in enumerate(counts.raw, 1)},
@@ -58,7 +61,7 @@ def read_counts(
     check_inputs(path)
     if not is_model_file(path) and not str(path).lower().endswith(".tdr"):
         return _read_text(path, encoding, tokenizer, threads)
-    settings, arrays = read_model(path)
+    settings, arrays = contents = read_model(path)
     require(settings.get("kind") == "counts", f"{path} holds no counts; make some with `lm count`")
     with checking(path):
         vocabulary = Vocabulary.from_array(arrays["vocabulary"])
@@ -66,7 +69,7 @@ def read_counts(
         trie.verify()
         raw = [arrays[f"counts.{n + 1}"].reshape(size) for n, size in enumerate(trie.sizes)]
         require(all(level.dtype in ("u4", "i8") for level in raw), "its counts are not whole")
-        own = get_tokenizer(settings["tokenizer"])
+        own = restore_tokenizer(contents)
         suffixes = checked_suffixes(trie, threads)
         counts = Counts(vocabulary, own, trie, raw, threads, bool(settings["cut_off"]), suffixes)
         require(all(_adds_up(counts, k) for k in range(trie.order)), "its counts do not add up")
@@ -118,7 +121,7 @@ def _read_text(path: FilePath, encoding: str, tokenizer: Tokenizer, threads: int
     found: list[list[tuple[np.ndarray, np.ndarray]]] = []
 
     def parse(block: Block) -> tuple[np.ndarray, ...]:
-        block = block._replace(data=tokenizer.compose_block(block))
+        block = block._replace(data=_unquoted(tokenizer.compose_block(block)))
         text = padded(block.data)
         cuts = cut(text)
         lengths, counts = np.empty((2, len(cuts)), np.int64)
@@ -138,13 +141,38 @@ def _read_text(path: FilePath, encoding: str, tokenizer: Tokenizer, threads: int
             lines = np.flatnonzero((lengths == n) & (counts > 0))
             pieces.append((ids[starts[lines, None] + np.arange(n)], counts[lines]))
 
-    pipe(parse, Source(path, None, encoding).blocks("Reading"), keep, threads)
+    name = display_name(path)
+    pipe(parse, read_blocks(path, encoding, activity="Reading"), keep, threads)
+    require(found, f"{name} has no counts; give words, a tab and their count on each line")
     vocabulary = Vocabulary(table.lines().tobytes())
     levels = [[np.concatenate(column) for column in zip(*pieces, strict=True)] for pieces in found]
     listing = Listing(vocabulary, [grams for grams, _ in levels], [counts for _, counts in levels])
     fits = all(counts.sum(dtype=float) <= _MAX_TOTAL for counts in listing.counts)
-    require(fits, f"{path}: the counts of one order add up to over {_MAX_TOTAL:,}; scale them down")
+    require(fits, f"{name}: the counts of one order add up to over {_MAX_TOTAL:,}; scale them down")
+    require(
+        not _ends_in_total(listing),
+        f"{name}: its row named Total is the sum of all the others; delete that row or, if it "
+        "counts a word, move it to the top",
+    )
     return _with_our_markers(listing)
+
+
+def _unquoted(lines: bytes) -> bytes:
+    """Without the quotation marks of a spreadsheet that puts them around every cell."""
+    if b'"\t"' not in lines:
+        return lines
+    return _QUOTED_ROW.sub(
+        lambda row: row[1].replace(b'"\t"', b" ").replace(b'""', b'"') + b"\t" + row[2], lines
+    )
+
+
+def _ends_in_total(listing: Listing) -> bool:
+    """Whether the last single word looks like a spreadsheet's row of totals."""
+    if not len(listing.grams[0]) or sum(map(len, listing.counts)) < 4:  # too few to tell
+        return False
+    word, count = listing.vocabulary[listing.grams[0][-1, 0]], listing.counts[0][-1]
+    everything = sum(int(counts.sum()) for counts in listing.counts)
+    return word.lower().rstrip(":") == "total" and 2 * int(count) == everything
 
 
 def _with_our_markers(listing: Listing) -> Listing:
