@@ -200,13 +200,16 @@ def test_a_folder_gets_a_file_for_each_input(model, corpus, out, tmp_path, resum
         ({"paths": "-", "resume": True}, "resume cannot read standard input"),
         ({"paths": ["in.jsonl", "plain"]}, "looks like JSON Lines but"),
         ({"paths": ["in.jsonl", "./in.jsonl"], "output": "new/"}, "two inputs"),
+        ({"model": "missing.tdr", "output": "new/kept/"}, "no such file"),
+        ({"model": "plain", "output": "new/", "resume": True}, "not a language model"),
+        ({"model": "missing.tdr", "output": "plain/kept/"}, "cannot write plain/kept"),
     ],
 )
 def test_mistakes_are_refused(saved, corpus, tmp_path, monkeypatch, options, message):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "plain").write_text("w1\n")
     with pytest.raises(TadoruError, match=message):
-        lm.filter(saved, **{"paths": corpus, "output": "out"} | options)
+        lm.filter(**{"model": saved, "paths": corpus, "output": "out"} | options)
     assert {path.name for path in tmp_path.iterdir()} == {"in.jsonl", "model.tdr", "plain"}
 
 

@@ -4,6 +4,7 @@ import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from tadoru.core.errors import TadoruError, require
@@ -68,7 +69,10 @@ def is_folder(output: FilePath) -> bool:
 
 
 def targets(output: FilePath, inputs: Sequence[Input], spared: Sequence[FilePath]) -> list[Target]:
-    """One file for all the inputs or, in a folder, one for each with the same name."""
+    """One file for all the inputs or, in a folder, one for each with the same name.
+
+    Nothing is made yet, so that a run that cannot start leaves nothing behind.
+    """
     paths = [*(source.path for source in inputs), *spared]
     if not is_folder(output):
         check_output(output, paths)
@@ -79,7 +83,9 @@ def targets(output: FilePath, inputs: Sequence[Input], spared: Sequence[FilePath
         require(source.stamp, f"{source.name} has no name to take in {output}; give -o a file")
         require(name not in named, f"two inputs are named {name}; rename one, or give -o a file")
         named[name] = Target(os.path.join(output, name), [source])
-    make_folder(output)
+    if missing := [p for p in (Path(output), *Path(output).parents) if not os.path.exists(p)]:
+        check_output(missing[-1])
+        return list(named.values())
     # Only an input that is the same file can clash, and there may be very many.
     by_inode = {file.inode: file.path for file in map(stamp, paths) if file}
     for target in named.values():

@@ -1,4 +1,4 @@
-"""`lm.filter`."""
+"""Check the options of `lm.filter`, and run it here or in shards."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from tadoru.core.errors import TadoruWarning, require, require_choice
 from tadoru.core.output import FilePath
 from tadoru.core.text import Paths, check_inputs, codec_name
 from tadoru.core.threads import thread_count
-from tadoru.lm.filtering.files import Input, are_json, targets
+from tadoru.lm.filtering.files import Input, are_json, is_folder, make_folder, targets
 from tadoru.lm.filtering.records import Layout
 from tadoru.lm.filtering.selection import Selection
 from tadoru.lm.filtering.sharded import check_resumable, filter_shards
@@ -69,7 +69,7 @@ def filter(
     require(format != "text" or field is None, "--field is for JSON Lines; drop --format text")
     text_field = "text" if field is None else field
     require(key != text_field, f"--key {key} would overwrite the text; choose another name")
-    thread_count(threads), codec_name(encoding)
+    thread_count(threads), codec_name(encoding)  # refuse bad ones now, and not on a worker
     inputs = [Input(path, encoding) for path in check_inputs(paths)]
     require(inputs, "the list of files is empty; name at least one")
     sharded = resume or scheduler is not None or executor is not None
@@ -87,6 +87,8 @@ def filter(
         elif tokenizer is not None:
             model = model.with_tokenizer(tokenizer)
         model.require_normalised("report perplexity")
+        if is_folder(output):
+            make_folder(output)
         sieve, report = Sieve(model, layout, threads), on_bad or refuse
         if sharded:
             tally, band = filter_shards(sieve, outputs, selection, report, workers)

@@ -21,7 +21,7 @@ from tadoru import __version__
 from tadoru.core import progress
 from tadoru.core.cluster import in_order
 from tadoru.core.errors import require
-from tadoru.core.output import FilePath, replacing, replacing_text
+from tadoru.core.output import FilePath, is_special, replacing, replacing_text
 from tadoru.core.shards import SHARD_SIZE, Shard, split_files
 from tadoru.lm.filtering.files import Input, Target, is_folder, make_folder
 from tadoru.lm.filtering.records import BadRecord, Layout
@@ -62,14 +62,10 @@ class Step(NamedTuple):
 
 
 def check_resumable(inputs: Sequence[Input], output: FilePath) -> None:
-    on_disk = os.fspath(output) != "-" and (is_folder(output) or not _is_special(output))
+    on_disk = is_folder(output) or not is_special(output)
     require(on_disk, "a run that can resume keeps its shards beside its output; give -o a file")
     for source in inputs:
         require(source.stamp, f"a run that can resume cannot read {source.name}; save it as a file")
-
-
-def _is_special(path: FilePath) -> bool:
-    return os.path.exists(path) and not os.path.isfile(path)
 
 
 def filter_shards(
