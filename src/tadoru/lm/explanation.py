@@ -14,6 +14,7 @@ from tadoru.core.pictures.svg import MUTED, Markup, box, group, label
 from tadoru.core.pictures.text import percent, shortened, table, visible
 from tadoru.core.vocabulary import BOS, UNK
 from tadoru.lm.evaluation import perplexity
+from tadoru.lm.logarithms import probability
 from tadoru.lm.model import Completion, Model
 from tadoru.lm.prediction import likeliest
 from tadoru.lm.sentences import predicted
@@ -132,7 +133,7 @@ def explain(model: Model, text: str, k: int) -> Explanation:
         every[[UNK, BOS]] = -np.inf
         ahead = int(np.count_nonzero(every > own))
         likelier = [
-            Completion(model.vocabulary[other], 10 ** min(every.item(other), 0.0))
+            Completion(model.vocabulary[other], probability(every.item(other)))
             for other in likeliest(every, k + 1)[: min(k, ahead)].tolist()
         ]
         bits = 0.0 - log10 * math.log2(10)

@@ -16,7 +16,7 @@ from tadoru.core.threads import pipe, text_batches
 from tadoru.core.vocabulary import BOS, EOS, MARKERS, UNK, Vocabulary
 from tadoru.lm.documents import measure_texts
 from tadoru.lm.evaluation import Evaluation, evaluate
-from tadoru.lm.logarithms import from_log10
+from tadoru.lm.logarithms import from_log10, probability
 from tadoru.lm.prediction import Sampling, best_phrases, generator, sample_words
 from tadoru.lm.protocol import Predictor, State
 from tadoru.lm.sentences import predicted
@@ -153,7 +153,7 @@ class Model(Predictor):
         texts = (self.tokenizer.join(self._spell(phrase.words)) for phrase in phrases)
         if prefix or not tokens:  # any space that is wanted has been typed
             texts = (text.lstrip(" ") or text for text in texts)
-        shares = (10 ** min(phrase.log10, 0.0) for phrase in phrases)  # an ARPA file may exceed 1
+        shares = (probability(phrase.log10) for phrase in phrases)
         return [Completion(*pair) for pair in zip(texts, shares, strict=True)]
 
     def generate(
