@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import typer.main
 
+from tadoru import lm
 from tadoru.cli.main import app
 
 ROOT = Path(__file__).parents[1]
@@ -37,6 +38,12 @@ def test_the_commands_are_understood(page):
         group, name, *arguments = shlex.split(re.split(r" [<>|] ", line)[0], comments=True)
         command = typer.main.get_command(app).commands[group].commands[name]
         assert command.make_context(name, arguments).params, line
+
+
+def test_the_language_models_export_what_the_manual_names():
+    named = set(re.findall(r"(?<![\w/-])lm\.(?!md\b)(\w+)", "".join(PAGES.values())))
+    assert named == set(lm.__all__)
+    assert all(getattr(lm, name).__name__ == name for name in named)
 
 
 def _anchors(text):

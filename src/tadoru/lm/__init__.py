@@ -8,20 +8,35 @@ from tadoru.lm.loading import load
 from tadoru.lm.model import Completion, Model, TokenScore
 
 if TYPE_CHECKING:
-    from tadoru.lm.comparison import compare
+    from tadoru.lm.comparison import Comparison, Trial, compare
     from tadoru.lm.counting import count
-    from tadoru.lm.filtering.run import filter as filter
+    from tadoru.lm.explanation import Explanation, Surprise
+    from tadoru.lm.filtering.records import BadRecord
+    from tadoru.lm.filtering.run import Filtered, filter
     from tadoru.lm.mixing import mix
-    from tadoru.lm.reranking import rerank, tune_rerank
+    from tadoru.lm.neural.vectors import Neighbour
+    from tadoru.lm.ngram.counts import Counts
+    from tadoru.lm.reranking import Ranked, Tuning, rerank, tune_rerank
     from tadoru.lm.training import train
 
 __all__ = [
+    "BadRecord",
+    "Comparison",
     "Completion",
+    "Counts",
     "Evaluation",
+    "Explanation",
+    "Filtered",
     "Model",
+    "Neighbour",
+    "Ranked",
+    "Surprise",
     "TokenScore",
+    "Trial",
+    "Tuning",
     "compare",
     "count",
+    "filter",
     "load",
     "mix",
     "rerank",
@@ -30,15 +45,26 @@ __all__ = [
 ]
 
 # Imported on first use, so that a program that only queries a model starts sooner.
-_BUILDERS = {"compare": "comparison", "count": "counting", "mix": "mixing", "train": "training"}
-_BUILDERS |= {"rerank": "reranking", "tune_rerank": "reranking", "filter": "filtering.run"}
+_LATER = {
+    "comparison": ("Comparison", "Trial", "compare"),
+    "counting": ("count",),
+    "explanation": ("Explanation", "Surprise"),
+    "filtering.records": ("BadRecord",),
+    "filtering.run": ("Filtered", "filter"),
+    "mixing": ("mix",),
+    "neural.vectors": ("Neighbour",),
+    "ngram.counts": ("Counts",),
+    "reranking": ("Ranked", "Tuning", "rerank", "tune_rerank"),
+    "training": ("train",),
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _BUILDERS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_BUILDERS[name]}"), name)
+    for module, names in _LATER.items():
+        if name in names:
+            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "filter"]  # which `import *` must not put in the place of Python's own
+    return __all__
