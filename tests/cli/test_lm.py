@@ -151,3 +151,30 @@ def test_an_imported_model_takes_a_tokenizer(cli, tmp_path):
         expected = cli("lm", command, arpa, stdin="the cat sat .").stdout
         for model in [arpa, "--tokenizer", "lower"], [stored]:
             assert cli("lm", command, *model, stdin="The cat sat.").stdout == expected
+    for command, *options in ["complete"], ["explain"], ["generate", "--seed", 1]:
+        expected = cli("lm", command, stored, "The Cat", *options).stdout
+        given = cli("lm", command, arpa, "The Cat", *options, "--tokenizer", "lower").stdout
+        assert given == expected
+
+
+def test_token_scores_keep_to_their_lines(cli, model):
+    lines = ["the cat", "", "<s> x\0猫\u3000 </s> the <unk>", "</s>", "sat"]
+    done = cli("lm", "score", model, "--tokens", "--no-eos", "--json", stdin="\n".join(lines))
+    found = [json.loads(line)["tokens"] for line in done.stdout.splitlines()]
+    loaded = lm.load(model)
+    assert found == [[s._asdict() for s in loaded.score_tokens(x, eos=False)] for x in lines]
+
+
+def test_every_heldout_file_counts(cli, tmp_path):
+    files = [tmp_path / "a", tmp_path / "b"]
+    for path, line in zip(files, ["the dog ran", "cat cat"], strict=True):
+        path.write_text(line)
+    arguments = "compare", "--heldout", files[0], "--heldout", files[1], "--orders", 2, "--json"
+    trials = lm.compare(sentences=TEXT.splitlines(), heldout=files, orders=[2])
+    found = json.loads(cli("lm", *arguments, stdin=TEXT).stdout)
+    assert found[0] == trials[0]._asdict()
+
+
+def test_a_small_parameter_is_not_shown_as_zero(cli, tmp_path):
+    lm.train(sentences=["a b"], smoothing="add-k", k=2e-5, output=tmp_path / "model.tdr")
+    assert "2e-05" in cli("lm", "info", tmp_path / "model.tdr").stdout.split()

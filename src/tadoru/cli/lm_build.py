@@ -26,6 +26,7 @@ from tadoru.cli.options import (
     Quiet,
     Scheduler,
     Threads,
+    check_json,
     parse_list,
     print_fields,
     print_json,
@@ -39,12 +40,6 @@ _SMOOTHERS = (
     "kneser-ney, absolute, witten-bell, interpolated, katz, good-turing, add-k, mle or "
     "stupid-backoff."
 )
-
-
-def _check_json(output: str, json: bool) -> None:
-    require(
-        output != "-" or not json, "the model and --json cannot share stdout; name a file in -o"
-    )
 
 
 def train(
@@ -106,8 +101,8 @@ def train(
     if kind in CELLS and checkpoint is None:
         checkpoint = f"{output}.checkpoint"
     require(kind in CELLS or not curve, "--curve is for neural models; add --kind lstm, or drop it")
-    check_curve(curve, [*files, heldout, vocab], output, checkpoint)
-    _check_json(output, json)
+    check_curve(curve, [*files, *(heldout or []), vocab], output, checkpoint)
+    check_json(output, json)
     try:
         model = lm.train(
             None if counts else files,
@@ -191,11 +186,15 @@ def count(
 def compare(
     files: Files = None,
     heldout: Annotated[
-        str | None, Option(metavar="FILE", help="Text to judge by. [default: part of the FILEs]")
+        list[str] | None,
+        Option(metavar="FILE", help="Text to judge by. Repeatable. [default: part of the FILEs]"),
     ] = None,
-    orders: Annotated[str, Option("--orders", "--order", metavar="N,N,...")] = "1,2,3,4,5",
+    orders: Annotated[
+        str, Option("--orders", "--order", metavar="N,N,...", help="The orders to try.")
+    ] = "1,2,3,4,5",
     smoothing: Annotated[
-        str | None, Option(metavar="NAME,...", help="[default: all that have a perplexity]")
+        str | None,
+        Option(metavar="NAME,...", help="Smoothers to try. [default: all with a perplexity]"),
     ] = None,
     tokenizer: Tokenizer = None,
     vocab: Vocab = None,
@@ -210,7 +209,7 @@ def compare(
     """Tabulate perplexity and size over smoothers and orders."""
     from tadoru import lm
 
-    check_drawing(output, json, [*(files or []), heldout, vocab])
+    check_drawing(output, json, [*(files or []), *(heldout or []), vocab])
     trials = lm.compare(
         files or ["-"],
         heldout=heldout,
@@ -230,7 +229,9 @@ def compare(
 
 
 def mix(
-    models: Annotated[list[str], Argument(metavar="MODEL...", help=".tdr or ARPA files.")],
+    models: Annotated[
+        list[str], Argument(metavar="MODEL...", help=".tdr, ARPA or KenLM files; or en or ko.")
+    ],
     output: Output,
     heldout: Heldout = None,
     weights: Annotated[
@@ -246,8 +247,8 @@ def mix(
     from tadoru import lm
     from tadoru.lm.model import check_model_output
 
-    _check_json(output, json)
-    check_model_output(output, [*models, *filter(None, [heldout])], not cache)
+    check_json(output, json)
+    check_model_output(output, [*models, *(heldout or [])], not cache)
     given = parse_list("--weights", weights, float)
     model = lm.mix(models, heldout, weights=given, cache=cache, encoding=encoding, threads=threads)
     model.save(output, threads)
@@ -279,7 +280,7 @@ def convert(
     from tadoru import lm
     from tadoru.lm.model import check_model_output
 
-    _check_json(output, json)
+    check_json(output, json)
     check_model_output(output, [model])
     require(
         output.lower().endswith(".tdr") or not (compact or max_size),

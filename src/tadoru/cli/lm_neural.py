@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option
 
-from tadoru.cli.lm_options import ModelPath
+from tadoru.cli.lm_options import Lazy, ModelPath
 from tadoru.cli.options import Json, Quiet, print_json
 from tadoru.core.errors import require
 
@@ -33,10 +33,10 @@ Checkpoint = Annotated[
 ]
 
 
-def _load_neural(path: str) -> "NeuralModel":
+def _load_neural(path: str, lazy: bool) -> "NeuralModel":
     from tadoru import lm
 
-    model = lm.load(path)
+    model = lm.load(path, lazy=lazy)
     require(
         model.kind == "neural",
         f"{path} is of kind {model.kind}, which has no word vectors; give a neural model",
@@ -49,24 +49,26 @@ def vectors(
     output: Annotated[
         str, Option("--output", "-o", metavar="FILE", help="Compressed by its suffix; - is stdout.")
     ] = "-",
+    lazy: Lazy = False,
     quiet: Quiet = False,
 ) -> None:
     """Write a neural model's word vectors in word2vec's text format."""
     from tadoru.core.output import check_output
 
     check_output(output, [model])
-    _load_neural(model).save_vectors(output)
+    _load_neural(model, lazy).save_vectors(output)
 
 
 def neighbours(
     model: ModelPath,
-    word: Annotated[str, Argument(metavar="WORD")],
+    word: Annotated[str, Argument(metavar="WORD", help="A word that the model knows.")],
     k: Annotated[int, Option("-k", metavar="N", help="How many to list.")] = 10,
+    lazy: Lazy = False,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """List the words whose vectors are nearest to a word's, with their cosines."""
-    found = _load_neural(model).neighbours(word, k)
+    found = _load_neural(model, lazy).neighbours(word, k)
     if json:
         return print_json([neighbour._asdict() for neighbour in found])
     for other, similarity in found:

@@ -12,7 +12,7 @@ _TOKENIZERS = (
 ModelPath = Annotated[
     str, Argument(metavar="MODEL", help="A .tdr, ARPA or KenLM file; or en or ko.")
 ]
-Prompt = Annotated[str, Argument(metavar="TEXT", help="The beginning of a sentence.")]
+Prompt = Annotated[str, Argument(metavar="[TEXT]", help="The beginning of a sentence.")]
 Output = Annotated[
     str,
     Option("--output", "-o", metavar="MODEL", help="Ends in .tdr, .arpa or .arpa.gz; - is ARPA."),
@@ -31,7 +31,9 @@ Vocab = Annotated[
 ]
 MinCount = Annotated[int, Option(metavar="N", help="Words seen less often become <unk>.")]
 MaxVocab = Annotated[int | None, Option(metavar="N", help="Know only the N commonest words.")]
-Heldout = Annotated[str | None, Option(metavar="FILE", help="Text to tune weights on.")]
+Heldout = Annotated[
+    list[str] | None, Option(metavar="FILE", help="Text to tune weights on. Repeatable.")
+]
 Markers = Annotated[bool, Option(help="Put <s> and </s> around each line.")]
 FromCounts = Annotated[
     bool, Option("--counts", help="The FILEs are counts: .tdr, or lines of words TAB count.")

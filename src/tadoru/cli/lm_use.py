@@ -62,22 +62,24 @@ def score(
     from tadoru import lm
     from tadoru.core.text import Block, check_inputs, read_blocks
     from tadoru.core.threads import pipe
+    from tadoru.lm.token_scores import token_scores
 
     paths = check_inputs(files or ["-"])
     loaded = lm.load(model, tokenizer=tokenizer, lazy=lazy, threads=threads)
 
-    def in_detail(line: str) -> str:
-        scores = loaded.score_tokens(line, bos, eos)
-        total = sum(score.log10 for score in scores)
+    def in_detail(rows: list[tuple[str, float, int, bool]]) -> str:
+        total = sum(row[1] for row in rows)
         if json:
-            return to_json({"log10": total, "tokens": [s._asdict() for s in scores]}) + "\n"
-        cells = (f"\t{s.token} {s.log10:.6f} {'?' if s.unknown else s.order}" for s in scores)
+            named = [dict(zip(lm.TokenScore._fields, row, strict=True)) for row in rows]
+            return to_json({"log10": total, "tokens": named}) + "\n"
+        cells = [f"\t{token} {x:.6f} {'?' if unknown else n}" for token, x, n, unknown in rows]
         return f"{total:.6f}{''.join(cells)}\n"
 
     def describe(block: Block) -> str:
+        split = loaded.tokenizer.split_block(block)
         if tokens:
-            return "".join(map(in_detail, block.lines()))
-        totals = loaded.score_lines(loaded.tokenizer.split_block(block), bos, eos).tolist()
+            return "".join(map(in_detail, token_scores(loaded, split, bos, eos)))
+        totals = loaded.score_lines(split, bos, eos).tolist()
         if json:
             return "".join(to_json({"log10": total}) + "\n" for total in totals)
         return "%.6f\n" * len(totals) % tuple(totals)
@@ -96,14 +98,17 @@ def complete(
     k: Annotated[int, Option("-k", metavar="N", help="How many completions.")] = 5,
     words: Annotated[int, Option(metavar="N", help="Complete phrases of N tokens.")] = 1,
     partial: Annotated[bool, Option("--partial", help="The last word is half typed.")] = False,
+    tokenizer: OtherTokenizer = None,
     lazy: Lazy = False,
+    threads: Threads = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """List the likeliest next words, with their probabilities."""
     from tadoru import lm
 
-    completions = lm.load(model, lazy=lazy).complete(text, k, words=words, partial=partial)
+    loaded = lm.load(model, tokenizer=tokenizer, lazy=lazy, threads=threads)
+    completions = loaded.complete(text, k, words=words, partial=partial)
     if json:
         print_json([completion._asdict() for completion in completions])
     else:
@@ -121,7 +126,9 @@ def generate(
         float, Option(metavar="P", help="Draw from the likeliest that together reach P.")
     ] = 1.0,
     max_tokens: Annotated[int, Option(metavar="N", help="Stop a sentence here.")] = 200,
+    tokenizer: OtherTokenizer = None,
     lazy: Lazy = False,
+    threads: Threads = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -130,7 +137,8 @@ def generate(
     from tadoru.lm.prediction import generator
 
     require(count >= 0, "--count must be 0 or more")
-    loaded, random = lm.load(model, lazy=lazy), generator(seed)
+    random = generator(seed)
+    loaded = lm.load(model, tokenizer=tokenizer, lazy=lazy, threads=threads)
     for _ in range(count):
         sentence = loaded.generate(
             text,
@@ -148,7 +156,9 @@ def explain(
     text: Sentence,
     k: Annotated[int, Option("-k", metavar="N", help="How many likelier words to show.")] = 3,
     output: Drawing = None,
+    tokenizer: OtherTokenizer = None,
     lazy: Lazy = False,
+    threads: Threads = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -158,7 +168,7 @@ def explain(
     from tadoru import lm
 
     check_drawing(output, json, [model])
-    explanation = lm.load(model, lazy=lazy).explain(text, k)
+    explanation = lm.load(model, tokenizer=tokenizer, lazy=lazy, threads=threads).explain(text, k)
     if output is None and not json and (console := Console()).is_terminal:
         console.print(explanation.coloured(), end="\n\n")
     present(explanation, output, json)
@@ -175,6 +185,7 @@ def info(
     ] = None,
     lazy: Lazy = False,
     encoding: Encoding = "utf-8",
+    threads: Threads = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -182,7 +193,7 @@ def info(
     from tadoru import lm
 
     check_drawing(output, json, [model])
-    loaded = lm.load(model, lazy=lazy, encoding=encoding)
+    loaded = lm.load(model, lazy=lazy, encoding=encoding, threads=threads)
     if output is not None:
         loaded.learning_curve().save(output)
         if not json:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from tadoru.core import progress
-from tadoru.core.errors import TadoruError
+from tadoru.core.errors import TadoruError, require
 
 Item = TypeVar("Item")
 
@@ -40,15 +40,24 @@ def print_json(value: object) -> None:
     print(to_json(value))
 
 
+def check_json(output: str | None, as_json: bool) -> None:
+    require(not (as_json and output == "-"), "--json and -o - both write to stdout; give one")
+
+
 def print_fields(fields: dict[str, object], as_json: bool) -> None:
     if as_json:
         return print_json(fields)
     width = max(map(len, fields))
     for name, value in fields.items():
         items = value if isinstance(value, list) else [value]
-        shown = (f"{item:.4f}" if isinstance(item, float) else item for item in items)
         if value is not None:
-            print(name.ljust(width + 1), *shown)
+            print(name.ljust(width + 1), *map(_shown, items))
+
+
+def _shown(item: object) -> object:
+    if not isinstance(item, float):
+        return item
+    return f"{item:.3g}" if 0 < abs(item) < 0.001 else f"{item:.4f}"
 
 
 def print_table(rows: list[dict[str, object]], as_json: bool) -> None:

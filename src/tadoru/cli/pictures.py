@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from tadoru.cli.options import print_json
+from tadoru.cli.options import check_json, print_json
 from tadoru.core.errors import require
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def check_drawing(output: str | None, as_json: bool, inputs: Iterable[str | None
     """Refuse a bad -o before the work starts."""
     from tadoru.core.pictures.picture import check_picture_output
 
-    require(not (as_json and output == "-"), "--json and -o - both write to stdout; give one")
+    check_json(output, as_json)
     if output is not None:
         check_picture_output(output, filter(None, inputs))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tadoru.core.errors import require
 from tadoru.core.output import FilePath
-from tadoru.core.text import Paths
+from tadoru.core.text import Paths, check_inputs
 from tadoru.core.vocabulary import Vocabulary
 from tadoru.lm.cache import DEFAULT_WEIGHTS, CachedModel, Shares, shares
 from tadoru.lm.loading import load
@@ -37,6 +37,7 @@ def mix(
     Weights that are not given are those that make the held-out text likeliest.
     """
     require(not isinstance(models, Model | str | os.PathLike), "put the models in a list")
+    source = Source(None if heldout is None else check_inputs(heldout), heldout_sentences, encoding)
     members = [m if isinstance(m, Model) else load(m, threads=threads) for m in models]
     require(len(members) + cache >= 2, "give two models or more to mix, or one and --cache")
     for model in members:
@@ -58,7 +59,7 @@ def mix(
     mixture = Mixture(vocabulary, _common_tokenizer(members), members, shares_given)
     cache_weights: Sequence[float] = DEFAULT_WEIGHTS
     if tuned:
-        words, each = _score_members(mixture, Source(heldout, heldout_sentences, encoding))
+        words, each = _score_members(mixture, source)
         found = shares(words, np.zeros(len(words))) if cache else None
         mixture.weights, cache_weights = _fit(each, found, shares_given, weights is not None)
     base = mixture if len(members) > 1 else members[0]

@@ -37,7 +37,7 @@ def get_tokenizer(given: FilePath | Tokenizer) -> Tokenizer:
         return _read_pieces(SentencePiece, name)
     if stored := _HASHED(name):
         return _FAMILIES[stored[1]](b"", name)
-    require_choice("tokenizer", name, [name] if name in _PLAIN else _CHOICES)
+    require_choice("tokenizer", name, _CHOICES)
     return _PLAIN[name]()
 
 

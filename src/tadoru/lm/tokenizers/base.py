@@ -13,6 +13,11 @@ SPACE_MARK = "▁"  # stands for a space, where spaces are not what separates to
 _composed = functools.partial(normalize, "NFC")
 
 
+def as_tokens(separated: bytes) -> list[str]:
+    """What lies between ASCII white space or NULs."""
+    return [token.decode() for token in separated.replace(b"\0", b" ").split()]
+
+
 class Tokenizer:
     """Text to tokens and back. This one takes text whose tokens are separated by spaces."""
 
@@ -67,7 +72,7 @@ class Tokenizer:
         return block.data if composed == lines else "\n".join(composed).encode()
 
     def split(self, text: str) -> list[str]:
-        return [token.decode() for token in self.split_text(text).replace(b"\0", b" ").split()]
+        return as_tokens(self.split_text(text))
 
 
 class Verbatim(Tokenizer):
