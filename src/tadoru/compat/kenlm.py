@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -71,8 +72,8 @@ class Model:
 
     def _use(self, model: NgramModel) -> None:
         self._model, self.order = model, model.order
-        self._id, self._extend = self._model.vocabulary.id, self._model.extend
-        self._lexicon, self._table = self._model.vocabulary.lexicon, self._model.trie
+        self._id, self._extend = model.vocabulary.id, model.extend
+        self._lexicon, self._table = model.vocabulary.lexicon, model.trie
         self._score_line, self._score_line_into = Direct(score_line), Direct(score_line_into)
 
     def score(self, sentence: str | bytes, bos: bool = True, eos: bool = True) -> float:
@@ -87,8 +88,8 @@ class Model:
     def full_scores(
         self, sentence: str | bytes, bos: bool = True, eos: bool = True
     ) -> Iterator[tuple[float, int, bool]]:
-        data = _as_bytes(sentence)
-        if len(data) > SHORT_LINE or b"s>" in data:
+        data = sentence.encode() if type(sentence) is str else _as_bytes(sentence)
+        if len(data) > SHORT_LINE or (_CLOSING in data and b"s>" in data):
             line = data.replace(b"\n", b" ") + b"\n"
             ids, log10, orders = score_literally(self._model, line, bool(bos), bool(eos))[3:]
             size = len(ids)
@@ -97,8 +98,8 @@ class Model:
             ids, log10, orders = np.empty(room, "u4"), np.empty(room, "f4"), np.empty(room, "u1")
             markers, score = (bool(bos), bool(eos)), self._score_line_into.call
             size = score(self._lexicon, self._table, data, markers, ids, log10, orders)[1]
-        unknown = map(UNK.__eq__, ids.data[1:size])
-        return zip(log10.data[1:size], orders.data[1:size], unknown, strict=True)
+        unknown = map(operator.not_, ids[1:size].tolist())  # the id of <unk> is 0
+        return zip(log10[1:size].tolist(), orders[1:size].tolist(), unknown, strict=False)
 
     def BeginSentenceWrite(self, state: State) -> None:
         state._words = _SENTENCE_START * (self.order > 1)

@@ -33,11 +33,16 @@ _SOURCE_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^from (tadoru[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, keeps_gil: bool = False) -> Function:
     """Compile `function` on its first call. Python and other kernels can call it."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=not keeps_gil, **_OPTIONS)(function)
     dispatcher._cache = _DiskCache(function)
     return cast(Function, dispatcher)
+
+
+def brief(function: Function) -> Function:
+    """A kernel that is over so soon that releasing the GIL would cost more than it gives."""
+    return kernel(function, keeps_gil=True)
 
 
 def inline(function: Function) -> Function:

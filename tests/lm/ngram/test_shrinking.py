@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tadoru import TadoruError, lm
 from tadoru.core.modelfile import read_model, write_model
+from tadoru.lm.ngram.building import checked_suffixes
 from tadoru.lm.ngram.trie import grams_of
 from tadoru.lm.ngram.usage import usage
 from tests.lm import reference
@@ -29,7 +30,7 @@ def test_usage_is_the_stationary_distribution():
         after = () if word == "</s>" else (*state, word)[-2:]
         moves[i, states.index(after)] += reference.probability(model, " ".join(state), word)
     share = np.linalg.matrix_power(moves, 100)[0]
-    level = usage(model.trie, 1)[2]
+    level = usage(model.trie, checked_suffixes(model.trie, 1))[2]
     for gram, joint in zip(
         grams_of(model.trie, 2, np.arange(len(level.p))), level.joint, strict=True
     ):

@@ -19,10 +19,11 @@ def _each(name: str, layouts: dict[type, Any]) -> Callable[..., Any]:
 
 
 fetch_row = _each("fetch_row", _ALL)
+fetch_successor = _each("fetch_successor", _ALL)
 log10_at = _each("log10_at", _ALL)
 backoff_at = _each("backoff_at", _ALL)
 # Only a trie can list a context's successors.
-find_batch = _each("find_batch", _TRIES)
+_find_batch = _each("find_batch", _TRIES)
 word_at = _each("word_at", _TRIES)
 first_child = _each("first_child", _TRIES)
 
@@ -36,7 +37,7 @@ def _from_context(
     ids: np.ndarray,
     places: np.ndarray,
 ) -> None:
-    find_batch(table, level, rows, words)
+    _find_batch(table, level, rows, words)
 
 
 # As `find_batch`, for the n-grams that end at ids[places[i]]: a hash needs all of their words.

@@ -13,13 +13,13 @@ from tadoru.core.errors import TadoruError, require
 from tadoru.core.modelfile import Contents, checking, file_size
 from tadoru.core.output import FilePath
 from tadoru.core.sizes import parse_size
-from tadoru.core.vocabulary import BOS, EOS, Vocabulary
+from tadoru.core.vocabulary import BOS, EOS, MARKERS, Vocabulary
 from tadoru.lm.model import Model
 from tadoru.lm.ngram import query
 from tadoru.lm.ngram.layouts import Table
 from tadoru.lm.ngram.packed import PackedTrie, plan_packed, restore_packed
 from tadoru.lm.ngram.trie import LOG10, Trie, plain_bytes, restore_trie
-from tadoru.lm.protocol import Scores
+from tadoru.lm.protocol import Scores, State
 from tadoru.lm.tokenizers.base import Tokenizer
 
 _FOREIGN_STATE = "this state comes from another model; use model.state()"
@@ -31,6 +31,10 @@ class Facts(NamedTuple):
     smoothing: str | None = None  # None if it was imported or merged
     markers: bool = True
     parameters: dict[str, Any] | None = None
+
+
+def _packed(word: int) -> bytes:
+    return word.to_bytes(4, "little")
 
 
 class NgramModel(Model):
@@ -48,6 +52,10 @@ class NgramModel(Model):
         self.exact = self.normalised and not self.is_compact
         self._lexicon = vocabulary.lexicon
         self._score_line, self._score_last = Direct(query.score_line), Direct(query.score_last)
+        self._words: dict[str, bytes] = {}
+        # By the length that matched, the part of an n-gram that is kept.
+        kept = (min(length, self.order - 1) for length in range(self.order + 1))
+        self._next_state = [slice(-4 * words, None) if words else slice(0) for words in kept]
         self._takes_ascii = tokenizer.name in ("space", "verbatim")
 
     def score(self, text: str, bos: bool = True, eos: bool = True) -> float:
@@ -64,8 +72,18 @@ class NgramModel(Model):
         query.score_ids(self.trie, ids, *scores)
         return scores
 
+    def advance(self, state: Any, token: str) -> tuple[float, State]:
+        """A decoder calls this for every word, so one that came before takes no other call."""
+        if word := self._words.get(token):
+            log10, length = self._score_last.call(self.trie, gram := state + word)
+            if length:
+                return log10, gram[self._next_state[length]]
+        elif token in self.vocabulary and token not in MARKERS[BOS:]:
+            self._words[token] = _packed(self.vocabulary.id(self.tokenizer.compose(token)))
+        return super().advance(state, token)
+
     def start(self, bos: bool = True) -> bytes:
-        return BOS.to_bytes(4, "little") * (bos and self.markers and self.order > 1)
+        return _packed(BOS) * (bos and self.markers and self.order > 1)
 
     def step(self, state: bytes, word: int) -> tuple[float, bytes]:
         log10, _, state = self.extend(state, word)
@@ -73,11 +91,11 @@ class NgramModel(Model):
 
     def extend(self, state: bytes, word: int) -> tuple[float, int, bytes]:
         """The score, matched order and next state, with the markers taken as words like others."""
-        gram = state + word.to_bytes(4, "little")
+        gram = state + _packed(word)
         log10, length = self._score_last.call(self.trie, gram)
         if not length:
             raise TadoruError(_FOREIGN_STATE)
-        return log10, length, gram[len(gram) - 4 * (length - (length == self.order)) :]
+        return log10, length, gram[self._next_state[length]]
 
     def next_log10(self, state: bytes) -> np.ndarray:
         context = np.frombuffer(state, np.uint32).copy()
@@ -135,9 +153,9 @@ class NgramModel(Model):
         fits = None if max_size is None else self._size_test(parse_size(max_size), compact)
         trie = self.plain_trie(threads)
         with checking("the model"):
-            checked_suffixes(trie, threads)
-        model = self._with(prune(trie, threshold, fits, threads))
-        del trie
+            suffixes = checked_suffixes(trie, threads)
+        model = self._with(prune(trie, suffixes, threshold, fits, threads))
+        del trie, suffixes
         return model.compact(threads) if compact else model
 
     def _size_test(self, limit: int, compact: bool) -> Callable[[list[int]], bool]:

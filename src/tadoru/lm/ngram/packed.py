@@ -149,6 +149,11 @@ def first_child(trie: PackedTrie, level: int, row: int) -> int:
     return i64(min(u(child), u(trie.levels[u(level + 1), SIZE])))
 
 
+@inline
+def fetch_successor(trie: PackedTrie, level: int, context: int, ids: np.ndarray, at: int) -> None:
+    prefetch(trie.bases, trie.levels[u(level - 1), BASE_START] + (context >> 4))
+
+
 @kernel
 def find_batch(trie: PackedTrie, level: int, rows: np.ndarray, words: np.ndarray) -> None:
     """As `trie.find_batch`, by interpolation searches that take their steps together."""

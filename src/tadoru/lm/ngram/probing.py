@@ -77,6 +77,21 @@ def fetch_row(table: Probing, level: int, row: int) -> None:
         prefetch(table.cells, _values(table, level, row))
 
 
+@inline
+def _key(table: Probing, level: int, ids: np.ndarray, at: int) -> int:
+    """That of the n-gram in `level` that ends at ids[at]."""
+    key = u(table.numbers[ids[u(at)]])
+    for back in range(1, level + 1):
+        earlier = u(table.numbers[ids[u(at - back)]] + 1)
+        key = key * u(8978948897894561157) ^ earlier * u(17894857484156487943)
+    return key
+
+
+@inline
+def fetch_successor(table: Probing, level: int, context: int, ids: np.ndarray, at: int) -> None:
+    fetch_row(table, level, i64(_key(table, level, ids, at) % u(table.levels[u(level), BUCKETS])))
+
+
 @kernel
 def find_ending_at(
     table: Probing,
@@ -90,10 +105,7 @@ def find_ending_at(
     cells, width = table.cells[table.levels[level, START] :], table.levels[level, WIDTH]
     buckets = table.levels[level, BUCKETS]
     for i in range(len(rows)):
-        key = u(table.numbers[words[u(i)]])
-        for back in range(1, level + 1):
-            earlier = u(table.numbers[ids[u(places[u(i)] - back)]] + 1)
-            key = key * u(8978948897894561157) ^ earlier * u(17894857484156487943)
+        key = _key(table, level, ids, places[u(i)])
         keys[u(i)], rows[u(i)] = key, key % u(buckets)
         prefetch(cells, rows[u(i)] * width)
         prefetch(cells, (rows[u(i)] + 3) * width)

@@ -32,6 +32,7 @@ _FAINT = 1e-25  # keeps the probabilities after a context that the model never r
 
 def prune(
     trie: Trie,
+    suffixes: dict[int, np.ndarray],
     threshold: float | None,
     fits: Callable[[list[int]], bool] | None,
     threads: int | None,
@@ -39,7 +40,7 @@ def prune(
     """Drop rows that raise perplexity by less than `threshold`, then more until the sizes fit."""
     if not threshold and (fits is None or fits(trie.sizes)):
         return trie
-    levels = usage(trie, threads)
+    levels = usage(trie, suffixes)
     losses = _importance(levels, threads)
     limit = max(math.log1p(threshold or 0), _lowest_limit(losses, fits) if fits else 0)
     keep = [loss > np.float32(limit) for loss in losses]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tadoru.core.kernel import kernel
+from tadoru.core.kernel import brief, inline, kernel
 from tadoru.core.lexicon import NOTHING, PADDING, Lexicon, find_separators, look_up
 from tadoru.core.machine import i64, select, stack_array, u
 from tadoru.core.vocabulary import BOS
@@ -10,7 +10,7 @@ from tadoru.lm.ngram.layouts import (
     Table,
     backoff_at,
     fetch_row,
-    find_batch,
+    fetch_successor,
     find_ending_at,
     first_child,
     log10_at,
@@ -76,7 +76,7 @@ def score_ids(trie: Table, ids: np.ndarray, log10: np.ndarray, orders: np.ndarra
     return total
 
 
-@kernel
+@brief
 def score_line_into(
     lexicon: Lexicon,
     trie: Table,
@@ -101,46 +101,72 @@ def score_line_into(
     return score_ids(trie, ids[:size], log10, orders), size
 
 
-@kernel
+@brief
 def score_line(lexicon: Lexicon, trie: Table, tokens: bytes, bos: bool, eos: bool) -> float:
     ids, log10 = stack_array(np.uint32, _ROOM), stack_array(np.float32, _ROOM)
     orders = stack_array(np.uint8, _ROOM)
     return score_line_into(lexicon, trie, tokens, (bos, eos), ids, log10, orders)[0]
 
 
-@kernel
+@inline
+def _successor(trie: Table, level: int, row: int, ids: np.ndarray, at: int) -> int:
+    """The row in `level` of the n-gram that ends at ids[at], given its context's; or NOTHING."""
+    rows, places = stack_array(np.uint32, 1), stack_array(np.int64, 1)
+    rows[0], places[0] = row, at
+    find_ending_at(trie, level, rows, ids[at : at + 1], ids, places)
+    return i64(rows[0])
+
+
+@inline
+def _context_rows(trie: Table, context: np.ndarray, rows: np.ndarray) -> int:
+    """Write to rows[k] the row of the last k + 1 words, for as long as they have one."""
+    for known in range(len(context)):
+        first = len(context) - 1 - known
+        row = i64(context[u(first)])
+        for level in range(1, known + 1):
+            row = _successor(trie, level, row, context, first + level)
+            if row == NOTHING:
+                return known
+        rows[u(known)] = row
+    return len(context)
+
+
+@brief
 def score_last(trie: Table, gram: bytes) -> tuple[float, int]:
     """The log10 probability and matched length of the last of these packed uint32 ids.
 
-    The length is 0 if they are not ids of this model.
+    The length is 0 if they are not ids of this model. One word has no others to overlap its
+    look-ups with, so those of all its orders are started together.
     """
     if len(gram) % 4 or len(gram) > 4 * len(trie.levels):
         return 0.0, 0
-    ids = stack_array(np.uint32, MAX_ORDER)[: len(gram) // 4]
-    log10, orders = stack_array(np.float32, MAX_ORDER), stack_array(np.uint8, MAX_ORDER)
-    for i in range(len(ids)):
+    ids, rows = stack_array(np.uint32, MAX_ORDER), stack_array(np.uint32, MAX_ORDER)
+    last = len(gram) // 4 - 1
+    for i in range(last + 1):
         ids[i] = gram[4 * i] | gram[4 * i + 1] << 8 | gram[4 * i + 2] << 16 | gram[4 * i + 3] << 24
         if ids[i] >= trie.levels[0, SIZE]:
             return 0.0, 0
-    _score_window(trie, ids, log10, orders)
-    return log10[len(ids) - 1], orders[len(ids) - 1]
+    fetch_row(trie, 0, i64(ids[last]))
+    known = _context_rows(trie, ids[:last], rows)
+    for level in range(1, known + 1):
+        fetch_successor(trie, level, i64(rows[level - 1]), ids, last)
+    log10, length = log10_at(trie, 0, i64(ids[last])), 1
+    for level in range(1, known + 1):
+        context = i64(rows[level - 1])
+        searching = length == level and ids[last] != BOS
+        row = _successor(trie, level, context, ids, last) if searching else NOTHING
+        if row == NOTHING:
+            log10 += backoff_at(trie, level - 1, context)
+        else:
+            log10, length = log10_at(trie, level, row), level + 1
+    return log10, length
 
 
 @kernel
 def all_next(trie: Table, context: np.ndarray, unigrams: np.ndarray, log10: np.ndarray) -> None:
     """Write log10 p(w | context) for every word. The context is shorter than the order."""
-    rows = stack_array(np.uint32, MAX_ORDER)  # rows[k]: the row of the last k + 1 words
-    known, weight = 0, 0.0
-    while known < len(context):
-        row, words = rows[known : known + 1], context[len(context) - 1 - known :]
-        row[0] = words[0]
-        for level in range(1, known + 1):
-            find_batch(trie, level, row, words[level : level + 1])
-            if row[0] == NOTHING:
-                break
-        if row[0] == NOTHING:
-            break
-        known += 1
+    rows = stack_array(np.uint32, MAX_ORDER)
+    known, weight = _context_rows(trie, context, rows), 0.0
     weights = stack_array(np.float32, MAX_ORDER)  # weights[k]: backing off as far as level k
     for level in range(known, -1, -1):
         weights[level] = weight

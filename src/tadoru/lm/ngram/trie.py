@@ -174,6 +174,15 @@ def _home(word: int, scale: int, first: int, end: int) -> int:
     return first + (word * scale * (end - first) >> 32)
 
 
+@inline
+def fetch_successor(trie: Trie, level: int, context: int, ids: np.ndarray, at: int) -> None:
+    """Start reading what the search for ids[at] among a context's successors will need."""
+    first, end = first_child(trie, level - 1, context), first_child(trie, level - 1, context + 1)
+    home = _home(i64(ids[u(at)]), _word_scale(trie), first, end)
+    prefetch(trie.hints, trie.levels[u(level), HINT_START] + home)
+    fetch_row(trie, level, home)
+
+
 @kernel
 def _write_hints(trie: Trie, level: int, start: int, stop: int) -> None:
     hints = trie.hints[trie.levels[level, HINT_START] :]

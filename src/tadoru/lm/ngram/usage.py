@@ -12,7 +12,7 @@ from tadoru.core import progress
 from tadoru.core.arrays import scatter_sums, spread
 from tadoru.core.vocabulary import BOS, EOS
 from tadoru.lm.logarithms import from_log10
-from tadoru.lm.ngram.editing import left_over, levels_with_suffixes, probabilities
+from tadoru.lm.ngram.editing import left_over, probabilities
 from tadoru.lm.ngram.trie import Trie
 
 _SETTLING_STEPS = 4  # after the longest n-grams have been reached
@@ -28,11 +28,9 @@ class Level(NamedTuple):
     passed: np.ndarray  # for each context, the probability of backing off from it
 
 
-def usage(trie: Trie, threads: int | None) -> list[Level]:
-    suffixes = [
-        np.zeros(trie.sizes[0], np.uint32),
-        *(s for _, s in levels_with_suffixes(trie, threads)),
-    ]
+def usage(trie: Trie, suffixes: dict[int, np.ndarray]) -> list[Level]:
+    """`suffixes` has each level's suffix rows, from level 1 up."""
+    suffixes = {0: np.zeros(trie.sizes[0], np.uint32), **suffixes}
     levels = []
     for k, size in enumerate(trie.sizes):
         bounds = trie.bounds(k - 1).copy() if k else np.array([0, size], np.uint32)
