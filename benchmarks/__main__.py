@@ -1,20 +1,36 @@
-"""Run tadoru and its peers in turn and print a table: `python -m benchmarks [WORD...]`.
+"""Run tadoru and its peers in turn and print the tables: `python -m benchmarks [WORD...]`.
 
-Every function `bench_*` in a module `bench_*.py` is a benchmark. WORDs pick some by name.
+Every function `bench_*` in a module `bench_*.py` is a benchmark. A WORD picks those whose names
+start with it, such as `ngram` or `ngram.scoring`.
 """
 
 import importlib
 import sys
-from pathlib import Path
 
+from benchmarks import table
 from benchmarks.harness import SCRATCH, Missing
 
+TITLES = {
+    "ngram": "5-gram Kneser-Ney models",
+    "family": "Other smoothers, classes, smaller models",
+    "large": "Large corpora",
+    "filter": "Filtering",
+    "compat_kenlm": "In place of KenLM",
+    "neural": "Neural models",
+    "morph": "Japanese and Korean",
+    "compat_mecab": "In place of MeCab's bindings",
+    "morph_train": "Training the analyser",
+    "spell": "Spelling",
+    "methods": "The analyser's training methods",
+    "growth": "Every feature",
+}
+
 SCRATCH.mkdir(parents=True, exist_ok=True)
-print("| Work | tadoru | Peer | Ratio | Target |\n|---|---|---|---|---|")
-for file in sorted(Path(__file__).parent.glob("bench_*.py")):
-    for name, function in vars(importlib.import_module(f"benchmarks.{file.stem}")).items():
-        label = f"{file.stem}.{name}".replace("bench_", "")
-        if name.startswith("bench_") and any(word in label for word in sys.argv[1:] or [""]):
+for module, title in TITLES.items():
+    table.section(f"**{title}** (`{module}`)")
+    for name, function in vars(importlib.import_module(f"benchmarks.bench_{module}")).items():
+        label = f"{module}.{name.removeprefix('bench_')}"
+        if name.startswith("bench_") and any(label.startswith(w) for w in sys.argv[1:] or [""]):
             try:
                 function()
             except (Missing, ModuleNotFoundError) as reason:

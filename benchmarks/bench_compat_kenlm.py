@@ -5,15 +5,8 @@ import sys
 from unittest import mock
 
 from benchmarks.bench_ngram import build_binary, models, score_each, test_lines, text
-from benchmarks.harness import (
-    SCRATCH,
-    TADORU,
-    best_seconds,
-    program,
-    report_ratio,
-    report_value,
-    run,
-)
+from benchmarks.harness import SCRATCH, TADORU, best_seconds, program, run
+from benchmarks.table import report_ratio, report_value
 from tadoru import lm
 from tadoru.compat import kenlm as compat
 

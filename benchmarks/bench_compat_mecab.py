@@ -14,7 +14,8 @@ from types import ModuleType
 from unittest import mock
 
 from benchmarks.bench_morph import web_sentences
-from benchmarks.harness import best_seconds, corpus, report_ratio
+from benchmarks.harness import best_seconds, corpus
+from benchmarks.table import report_ratio
 from tadoru.compat import fugashi, mecab, mecab_ko
 
 _SENTENCES = 5000

@@ -3,15 +3,8 @@
 import functools
 
 from benchmarks.bench_ngram import build_binary, models, score_each, test_lines, text, train
-from benchmarks.harness import (
-    SCRATCH,
-    TADORU,
-    best_seconds,
-    corpus,
-    report_ratio,
-    report_value,
-    run,
-)
+from benchmarks.harness import SCRATCH, TADORU, best_seconds, corpus, run
+from benchmarks.table import report_ratio, report_value
 from tadoru import lm
 from tadoru.lm.ngram.smoothing import SMOOTHERS
 

@@ -7,16 +7,8 @@ import sys
 from pathlib import Path
 
 from benchmarks.bench_ngram import models
-from benchmarks.harness import (
-    SCRATCH,
-    TADORU,
-    best_seconds,
-    corpus,
-    program,
-    report_ratio,
-    report_value,
-    run,
-)
+from benchmarks.harness import SCRATCH, TADORU, best_seconds, corpus, program, run
+from benchmarks.table import report_ratio, report_value
 from tadoru import lm
 
 # Written to be quick: one call to fugashi for each line, and no object for each word.

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import psutil
 
-from benchmarks.harness import SCRATCH, TADORU, corpus, program, report_ratio, report_value, run
+from benchmarks.harness import SCRATCH, TADORU, corpus, program, run
+from benchmarks.table import report_ratio, report_value
 
 COPIES = 10
 SHARED_WORDS = 20

@@ -14,15 +14,13 @@ from benchmarks.harness import (
     command_seconds,
     corpus,
     program,
-    report_ratio,
-    report_value,
     run,
 )
+from benchmarks.inputs import IPADIC_SOURCE
+from benchmarks.table import report_ratio, report_value
 from tadoru import morph
 from tadoru.morph.locate import find_dictionary
 from tadoru.morph.stream import Request, tag_files
-
-IPADIC_SOURCE = Path("/usr/share/mecab/dic/ipadic")
 
 
 def sample(name: str, megabytes: int) -> Path:

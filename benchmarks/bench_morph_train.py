@@ -1,23 +1,14 @@
-"""Training against MeCab's trainer, the paper's comparison, and adapting against Kiwi."""
+"""Training against MeCab's trainer, and adapting against Kiwi."""
 
 import functools
 import re
 import shutil
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks.bench_morph import mecab, sample, tag_in_process
-from benchmarks.harness import (
-    SCRATCH,
-    TADORU,
-    Missing,
-    best_seconds,
-    corpus,
-    report_ratio,
-    report_value,
-    run,
-)
+from benchmarks.harness import SCRATCH, TADORU, Missing, best_seconds, corpus, run
+from benchmarks.table import report_ratio, report_value
 from tadoru import morph
 
 JUMANDIC = Path("/usr/share/mecab/dic/juman")
@@ -26,13 +17,6 @@ THREADS = 2
 OURS, THEIRS = SCRATCH / "kwdlc.tadoru", SCRATCH / "kwdlc.mecab"
 LEVELS = ("segments", "1 field", "2 fields", "5 fields")
 FEWER_ERRORS = (1 / 4, 1 / 5, 1 / 5, 1 / 5)
-METHODS = {
-    "HMM": {"method": "hmm"},
-    "MEMM": {"method": "memm"},
-    "BI": {"method": "bi"},
-    "L1-CRF": {"penalty": "l1"},
-    "L2-CRF": {},
-}
 
 
 def jumandic() -> Path:
@@ -65,7 +49,6 @@ def bench_against_mecab() -> None:
         run(*train_command(gold, OURS, "--threads", THREADS)),
         run(TADORU, "morph", "tag", "-d", OURS),
     ]
-    print(f"tadoru: {ours}", flush=True)
     THEIRS.mkdir(exist_ok=True)
     index = [TOOLS / "mecab-dict-index", "-f", "utf8", "-t", "utf8"]
     run(*index, "-d", seed, "-o", seed)
@@ -74,7 +57,6 @@ def bench_against_mecab() -> None:
         run(TOOLS / "mecab-dict-gen", "-d", seed, "-m", model, "-o", THEIRS),
         run(*index, "-d", THEIRS, "-o", THEIRS),
     ]
-    print(f"mecab: {peer}", flush=True)
     work = f"kwdlc.train with jumandic, {THREADS} threads; MeCab's train, dict-gen and index"
     report_ratio(work, *(sum(step.seconds for step in side) for side in (ours, peer)), 10)
     peaks = [max(step.peak_bytes for step in side) / 1e9 for side in (ours, peer)]
@@ -110,37 +92,6 @@ def bench_growth() -> None:
     small, large = runs
     report_value("Ten times the corpus, time", large.seconds / small.seconds, "times", 10)
     report_value("Ten times the corpus, memory", large.peak_bytes / small.peak_bytes, "times", 10)
-
-
-def compare_methods(name: str, labels: Iterable[str] = METHODS) -> None:
-    """The table of docs/morph-training-model.md."""
-    gold, dev = (corpus(f"morph/{name}.{split}.mecab") for split in ("train", "dev"))
-    text, folder = sample("lm/aozora.txt", 1), SCRATCH / "method"
-    print(
-        f"\n| {name} | Segments | POS | Sub-POS | All five | Features | Training | Tagging 1 MB |"
-    )
-    print("|---" * 8 + "|")
-    for label in labels:
-        report = morph.train(gold, folder, jumandic(), threads=THREADS, **METHODS[label])
-        tagger = morph.Tagger(folder)
-        levels = morph.evaluate(dev, tagger).levels
-        scores = [f"{levels[level].f1:.2f}" if level in levels else "" for level in LEVELS]
-        (seconds,) = best_seconds(functools.partial(tag_in_process, tagger, text), rounds=3)
-        cells = [
-            *scores,
-            f"{report.active_features:,}",
-            f"{report.seconds:.1f} s",
-            f"{seconds:.3f} s",
-        ]
-        print(f"| {label} | {' | '.join(cells)} |", flush=True)
-
-
-def bench_paper_kwdlc() -> None:
-    compare_methods("kwdlc")
-
-
-def bench_paper_wikipedia() -> None:
-    compare_methods("wac")
 
 
 def bench_korean() -> None:

@@ -4,15 +4,8 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks.harness import (
-    SCRATCH,
-    TADORU,
-    best_seconds,
-    corpus,
-    report_ratio,
-    report_value,
-    run,
-)
+from benchmarks.harness import SCRATCH, TADORU, best_seconds, corpus, run
+from benchmarks.table import report_ratio, report_value
 from tadoru import lm
 
 GOAL = 120  # validation perplexity

@@ -15,10 +15,9 @@ from benchmarks.harness import (
     command_seconds,
     corpus,
     program,
-    report_ratio,
-    report_value,
     run,
 )
+from benchmarks.table import report_ratio, report_value
 from tadoru import lm
 
 

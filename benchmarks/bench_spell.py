@@ -8,16 +8,8 @@ import time
 from importlib.resources import files
 from pathlib import Path
 
-from benchmarks.harness import (
-    SCRATCH,
-    TADORU,
-    Missing,
-    best_seconds,
-    command_seconds,
-    corpus,
-    report_ratio,
-    report_value,
-)
+from benchmarks.harness import SCRATCH, TADORU, Missing, best_seconds, command_seconds, corpus
+from benchmarks.table import report_ratio, report_value
 from tadoru import spell
 from tadoru.spell.pairs import read_pairs
 
@@ -43,9 +35,8 @@ def typed(name: str) -> list[str]:
 def bench_accuracy() -> None:
     for name, (least, most) in TARGETS.items():
         result = spell.Corrector(name[:2]).evaluate(pairs(name), lower=True)
-        verdict = f"at least {least}" + " MISSED" * (result.f1 < least)
-        print(f"| Spelling F1, {name} | {result.f1:.1f} | | | {verdict} |")
-        report_value(f"Right words broken, {name}", result.broken, "%", most)
+        report_value(f"{name}, F1", result.f1, at_least=least)
+        report_value("its right words broken", result.broken, "%", most)
 
 
 def bench_batches() -> None:
@@ -67,7 +58,7 @@ def bench_batches() -> None:
             functools.partial(look_up, words),
             rounds=3,
         )
-        report_ratio(f"fix_many, {name}, {len(words):,} words, 1 thread", ours, theirs, 2)
+        report_ratio(f"`fix_many`, {name}, {len(words):,} words; symspellpy", ours, theirs, 2)
 
 
 def bench_latency() -> None:
@@ -78,15 +69,17 @@ def bench_latency() -> None:
         started = time.perf_counter()
         corrector.fix(sentence)
         times.append(1000 * (time.perf_counter() - started))
-    report_value("fix, one 20-word sentence with errors, median", statistics.median(times), "ms", 1)
+    report_value(
+        "`fix`, one 20-word sentence with errors, median", statistics.median(times), "ms", 1
+    )
     for name, line in ("en", "Hello, Wrold!"), ("ko", "감사함니다"):
         (path := SCRATCH / "one_typo.txt").write_text(line + "\n", encoding="utf-8")
         seconds = command_seconds(TADORU, "spell", "fix", "-m", name, path)
-        report_value(f"spell fix -m {name}, start to first answer", seconds, "s", 1)
+        report_value(f"`spell fix -m {name}`, start to first answer", seconds, "s", 1)
 
 
 def bench_korean() -> None:
     corrector, lines = spell.Corrector("ko"), typed("ko_knct")
     (seconds,) = best_seconds(lambda: corrector.fix_many(lines, threads=1), rounds=3)
     words = sum(len(line.split()) for line in lines)
-    report_value("fix_many, ko_knct, 1 thread", 1e6 * seconds / words, "µs a word")
+    report_value("`fix_many`, ko_knct, for each word", 1e6 * seconds / words, "µs")

@@ -1,4 +1,4 @@
-"""Timing and reporting that every benchmark shares."""
+"""Timing that every benchmark shares."""
 
 import functools
 import lzma
@@ -48,19 +48,24 @@ def program(name: str) -> str:
     raise Missing(f"{name} is not installed; run `make peers`")
 
 
-def run(*command: object, stdin: Path | None = None, env: dict[str, str] | None = None) -> Run:
+def run(
+    *command: object,
+    stdin: Path | None = None,
+    env: dict[str, str] | None = None,
+    allowed: tuple[int, ...] = (0,),
+) -> Run:
     """Time a whole process. GNU time measures the peak: a child of ours would inherit our own."""
     with open(stdin or os.devnull, "rb") as source, tempfile.NamedTemporaryFile("r") as peak:
         started = time.perf_counter()
         done = subprocess.run(
-            [program("time"), "-f", "%M", "-o", peak.name, *map(str, command)],
+            [program("time"), "-q", "-f", "%M", "-o", peak.name, *map(str, command)],
             stdin=source,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             env=os.environ | (env or {}),
         )
         seconds = time.perf_counter() - started
-        if done.returncode:
+        if done.returncode not in allowed:
             raise RuntimeError(f"{command} failed: {done.stderr.decode()[-2000:]}")
         return Run(seconds, int(peak.read()) * 1024)
 
@@ -79,18 +84,3 @@ def best_seconds(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
 def command_seconds(*command: object, stdin: Path | None = None) -> float:
     """The best of several runs of a short command."""
     return best_seconds(functools.partial(run, *command, stdin=stdin))[0]
-
-
-def report_ratio(work: str, ours: float, peer: float, target: float | None = None) -> None:
-    """One row: our seconds, the peer's seconds, and how many times faster we are."""
-    verdict = "" if target is None else f"{target:g}x" + " MISSED" * (peer / ours < target)
-    print(f"| {work} | {ours:.3g} s | {peer:.3g} s | {peer / ours:.2f}x | {verdict} |", flush=True)
-
-
-def report_value(
-    work: str, value: float, unit: str, at_most: float | None = None, peer: float | None = None
-) -> None:
-    """One row for a figure that should be small."""
-    verdict = "" if at_most is None else f"at most {at_most:.4g}" + " MISSED" * (value > at_most)
-    other = "" if peer is None else f"{peer:.4g} {unit}"
-    print(f"| {work} | {value:.4g} {unit} | {other} | | {verdict} |", flush=True)
