@@ -8,6 +8,7 @@ import numpy as np
 from tadoru import morph
 from tadoru.morph import compiled
 from tadoru.morph.dictionary import Dictionary, read_settings
+from tadoru.morph.partial import partial_lattice
 from tadoru.morph.source import read_source
 from tadoru.morph.stream import Printer, Request, analyse
 from tadoru.morph.templates import KINDS
@@ -202,7 +203,8 @@ def formats(folder):
     )
     data, request = f"{TEXT}\n\n猫\n".encode(), Request(nbest=2, marginal=True)
     steps = best_steps(tagger.dictionary.tables, data)
-    analyses = [analyse(tagger, "猫が a", request), analyse(tagger, [("猫", "x,y,z")], request)]
+    sentences = [["猫が a"], [("猫", "x,y,z")]]
+    analyses = [analyse(partial_lattice(tagger.dictionary, sentences[:n]), request) for n in (1, 2)]
 
     def use(template, thorough):
         # As the command line gives it. Each kind of node has its turn.
@@ -210,7 +212,7 @@ def formats(folder):
         kinds = KINDS if thorough else [KINDS[len(template) % len(KINDS)]]
         printer = Printer(tagger, Request(), {f"{kind}-format": template for kind in kinds})
         if thorough or printer.whole_lattices:
-            printer.print_analyses(analyses[: 1 + thorough], thorough)
+            printer.print_analysis(analyses[thorough], thorough)
         else:
             printer.print_steps(data, steps)
 

@@ -31,7 +31,7 @@ def test_costs_worked_by_hand(built):
     lattice = morph.Tagger(built).lattice("猫が")
     totals = [
         sum(lattice.edge_costs(n)[m - lattice.nodes["low"][n]] for m, n in pairwise(p))
-        for p in lattice.best_paths(5)
+        for p in lattice.split(lattice.best_paths(5))
     ]
     assert totals == [10 + 100 - 30 + 50 + 20, 10 + 400 + 20]
     assert morph.Tagger(built).nbest("猫が", 2)[1][0].features == ("名詞", "猫,が")

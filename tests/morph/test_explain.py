@@ -60,7 +60,7 @@ def test_figures_by_hand(source, tmp_path):
 
 def test_a_rival_is_as_far_behind_as_its_first_path_among_the_n_best(ja):
     lattice, least = ja.lattice("くるまでまつ"), {}
-    for path in lattice.best_paths(60_000):
+    for path in lattice.split(lattice.best_paths(60_000)):
         low = lattice.nodes["low"]
         cost = sum(lattice.edge_costs(n)[m - low[n]] for m, n in itertools.pairwise(path))
         for token in ja.analyser.node_tokens(lattice, path[1:-1]):

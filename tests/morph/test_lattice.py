@@ -1,5 +1,6 @@
 """The lattice and its searches, against MeCab's rules applied by brute force."""
 
+import itertools
 import math
 
 import numpy as np
@@ -7,9 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tadoru import morph
+from tadoru import TadoruError, morph
+from tadoru.core.kernel import frozen
 from tadoru.morph.candidates import make_window
 from tadoru.morph.dictionary import Dictionary
+from tadoru.morph.lattice import build_lattice
 from tadoru.morph.lexicon import Classes, Parts, Row, make_lexicon
 from tadoru.morph.viterbi import STEP, best_steps, encode_sentences, search
 
@@ -162,6 +165,22 @@ def test_marginals_that_mecabs_library_gives(ja):
     assert found == [("くる", 0.8755), ("まで", 0.9995), ("まつ", 0.6928)]
 
 
+@given(models(), st.lists(texts, min_size=1, max_size=3), st.integers(0, 4))
+def test_a_lattice_of_many_sentences_is_theirs_side_by_side(model, sentences, local_scale):
+    """Also where each node pays for those that may follow it, as in a MEMM."""
+    extra = {"context": frozen(np.zeros(512, np.int16)), "kinds": frozen(np.zeros(5, np.uint8))}
+    tables = model.tagger.dictionary.all_tables._replace(local_scale=local_scale, **extra)
+
+    def described(texts):
+        lattice = build_lattice(tables, encode_sentences(texts))
+        nodes, shares = lattice.nodes[["row", "cost", "total"]], lattice.marginals(0.5).probability
+        listings = lattice.best_path(), lattice.best_paths(3), lattice.every_node()
+        return [list(zip(nodes[n].tolist(), shares(n).tolist(), strict=True)) for n in listings]
+
+    alone = zip(*[described([text]) for text in sentences], strict=True)
+    assert described(sentences) == [list(itertools.chain(*parts)) for parts in alone]
+
+
 def test_nbest_among_exponentially_many_ties():
     rows = [Row("a", 0, 0, 0, f"a{k}") for k in range(5)]
     unknown = [Row(name, 0, 0, 0, name) for name in NAMES]
@@ -180,4 +199,6 @@ def test_partial_parsing_keeps_boundaries_and_tags(ja):
         ("ほげ ほげ", 4, "謎"),
         ("行く", 10, "動詞"),
     ]
+    with pytest.raises(TadoruError, match="tagged '名詞' has no text"):
+        ja.partial([("", "名詞")])
     assert ja.partial([]) == ja.partial([" "]) == []

@@ -144,6 +144,24 @@ def test_partial_sentences_across_blocks(tag):
     )
 
 
+@pytest.mark.parametrize("style", ["dump", "json"])
+@pytest.mark.parametrize("request_", [{"nbest": 3}, {"every": True}, {"partial": True}])
+def test_a_sentence_prints_alike_alone_and_in_a_block(tag, style, request_):
+    sentences = TEXT.splitlines(keepends=True)
+    if "partial" in request_:
+        sentences = [
+            " \n猫 \tx,y\n \nEOS\n",
+            "\n",
+            "にわ\nに\t助詞\nは\tz\n \nEOS\n",
+            "拭き\t名詞\n",
+        ]
+
+    def printed(text):
+        return tag("ja", text, {"output-format-type": style}, marginal=True, **request_)
+
+    assert printed("".join(sentences)) == "".join(map(printed, sentences))
+
+
 def test_json(tag, ja):
     text = '猫が"走る\\'
     (found,) = map(json.loads, tag("ja", text, {"output-format-type": "json"}).splitlines())

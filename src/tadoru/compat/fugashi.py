@@ -5,10 +5,14 @@ from collections import namedtuple
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-from tadoru.compat.mecab_engine import DictionaryInfo, Engine, open_engine
+import numpy as np
+
+from tadoru.compat.mecab_engine import DictionaryInfo, Engine, n_best, open_engine
+from tadoru.compat.mecab_nodes import BaseNode
 from tadoru.compat.mecab_options import UNIDIC
-from tadoru.compat.mecab_paths import LatticePath, Path, each_path, n_best
+from tadoru.compat.mecab_paths import LatticePath, Path
 from tadoru.morph.lexicon import split_fields
+from tadoru.morph.sheet import Analysis
 from tadoru.morph.templates import UNKNOWN
 
 __all__ = [
@@ -60,15 +64,11 @@ def _shared_features(wrapper: Wrapper) -> Callable[[str], Any]:
     return functools.lru_cache(1 << 16)(lambda feature: wrapper(*split_fields(feature)))
 
 
-class Node:
+class Node(BaseNode):
     """A word. It stays valid after its tagger's next call."""
 
-    # There is no __init__: a tagger fills these in less time than a call to one would take.
-    __slots__ = ("_feature", "_path", "_place", "_wrap", "surface")
-    surface: str
+    __slots__ = ("_feature", "_wrap")
     _feature: Any
-    _path: Path
-    _place: int
     _wrap: Callable[[str], Any]
 
     @property
@@ -84,26 +84,6 @@ class Node:
     @property
     def white_space(self) -> str:
         return self._path.space(self._place)
-
-    @property
-    def length(self) -> int:
-        return self._path.size(self._place, False)
-
-    @property
-    def rlength(self) -> int:
-        return self._path.size(self._place, True)
-
-    @property
-    def posid(self) -> int:
-        return self._path.row(self._place)[2]
-
-    @property
-    def char_type(self) -> int:
-        return self._path.category(self._place)
-
-    @property
-    def stat(self) -> int:
-        return self._path.status(self._place)
 
     @property
     def is_unk(self) -> bool:
@@ -160,7 +140,12 @@ class GenericTagger:
 
     def nbestToNodeList(self, text: str, num: int = 10) -> list[list[Any]]:
         analysis = n_best(self._engine.analyse(text, self._request_type, self._theta), num)
-        return [self._nodes(LatticePath(self._engine, one)) for one in each_path(analysis)]
+        lattice, listing, _, _ = analysis
+
+        def nodes(numbers: np.ndarray) -> list[Any]:
+            return [None, *self._nodes(LatticePath(self._engine, Analysis(lattice, numbers))), None]
+
+        return lattice.map_words(nodes, listing)
 
     @property
     def dictionary_info(self) -> list[dict[str, Any]]:

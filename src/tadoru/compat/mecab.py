@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from tadoru.compat import mecab_lattice, mecab_options
-from tadoru.compat.mecab_engine import DictionaryInfo, Engine, open_engine
+from tadoru.compat.mecab_engine import DictionaryInfo, Engine, n_best, open_engine
 from tadoru.compat.mecab_lattice import Lattice, Requests, successive_paths
 from tadoru.compat.mecab_nodes import Node, link
-from tadoru.compat.mecab_paths import LatticePath, n_best
+from tadoru.compat.mecab_paths import LatticePath
 from tadoru.morph.sheet import Analysis
 
 VERSION = "0.996"  # of the MeCab whose answers these are; it goes into sacreBLEU's signatures

@@ -5,7 +5,7 @@ import functools
 import os
 import pathlib
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from tadoru import morph
 from tadoru.compat.mecab_options import ALL_MORPHS, MARGINAL_PROB, PARTIAL, Options, read_options
 from tadoru.compat.mecab_paths import LatticePath, Path
 from tadoru.core.errors import TadoruError, require
+from tadoru.core.kernel import Function
 from tadoru.morph import compiled, user_words
-from tadoru.morph.partial import Piece
+from tadoru.morph.partial import Piece, read_pieces
 from tadoru.morph.sheet import Analysis
-from tadoru.morph.stream import Printer, Request, analyse, partial_sentences
+from tadoru.morph.stream import Printer, Request, analyse
 from tadoru.morph.viterbi import TERMINATOR
 
 _NEEDS_LATTICE = PARTIAL | MARGINAL_PROB | ALL_MORPHS
@@ -36,12 +37,23 @@ class DictionaryInfo(NamedTuple):
     next: "DictionaryInfo | None"
 
 
+def _raises_runtime_error(function: Function) -> Function:
+    """The bindings' callers catch RuntimeError."""
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        try:
+            return function(*arguments, **keywords)
+        except TadoruError as error:
+            raise RuntimeError(str(error)) from None
+
+    return cast(Function, call)
+
+
+@_raises_runtime_error
 def open_engine(arguments: str, packages: Sequence[str] = (), otherwise: str = "ja") -> "Engine":
-    """The engine for a string of mecab's flags. The bindings' callers catch RuntimeError."""
-    try:
-        return _engine_for(read_options(arguments, packages, otherwise))
-    except TadoruError as error:
-        raise RuntimeError(str(error)) from None
+    """The engine for a string of mecab's flags."""
+    return _engine_for(read_options(arguments, packages, otherwise))
 
 
 def _engine_for(options: Options) -> "Engine":
@@ -80,15 +92,13 @@ class Engine:
     def __reduce__(self) -> tuple[Any, ...]:
         return _engine_for, (self.options,)
 
+    @_raises_runtime_error
     def parse(self, text: str, request_type: int, theta: float) -> str:
         """What `mecab` prints for one sentence."""
         if request_type & _NEEDS_LATTICE or self.printer.whole_lattices:
             return self.print(self.analyse(text, request_type, theta))
         data = _encoded(text)
-        try:
-            return _decoded(self.printer, self.printer.print_steps(data, self.analyser.steps(data)))
-        except TadoruError as error:
-            raise RuntimeError(str(error)) from None
+        return _decoded(self.printer, self.printer.print_steps(data, self.analyser.steps(data)))
 
     def path(self, text: str, request_type: int, theta: float) -> Path:
         """The best path of one sentence."""
@@ -98,6 +108,7 @@ class Engine:
         steps = self.analyser.steps(data)
         return Path(self, data, steps, self.analyser.analyse(text, False, data, steps))
 
+    @_raises_runtime_error
     def analyse(
         self, text: str, request_type: int, theta: float, pieces: Sequence[Piece] = ()
     ) -> Analysis:
@@ -106,21 +117,23 @@ class Engine:
             raise _not_text(text)
         sentence: str | Sequence[Piece] = pieces or text
         if request_type & PARTIAL and not pieces:
-            sentence = next(partial_sentences(text.split("\n")))
+            sentence = next(read_pieces(text.split("\n")))
         marginal, every = bool(request_type & MARGINAL_PROB), bool(request_type & ALL_MORPHS)
         request = Request(marginal=marginal, every=every, theta=theta)
-        try:
-            return analyse(self.tagger, sentence, request)
-        except TadoruError as error:
-            raise RuntimeError(str(error)) from None
+        return analyse(self.tagger.lattice(sentence), request)
 
+    @_raises_runtime_error
     def print(self, analysis: Analysis, several: bool = False, plain: bool = False) -> str:
         """With `several`, as the n best. `plain` is MeCab's default format."""
         printer = self.plain_printer if plain else self.printer
-        try:
-            return _decoded(printer, printer.print_analyses([analysis], several))
-        except TadoruError as error:
-            raise RuntimeError(str(error)) from None
+        return _decoded(printer, printer.print_analysis(analysis, several))
+
+
+@_raises_runtime_error
+def n_best(analysis: Analysis, n: int) -> Analysis:
+    """The n best paths. As in MeCab, the first can differ from `parse`'s where paths tie."""
+    lattice, _, marginals, theta = analysis
+    return Analysis(lattice, lattice.best_paths(n), marginals, theta)
 
 
 def _encoded(text: str) -> bytes:

@@ -3,11 +3,11 @@
 import itertools
 from collections.abc import Iterator
 
-from tadoru.compat.mecab_engine import Engine
+from tadoru.compat.mecab_engine import Engine, n_best
 from tadoru.compat.mecab_nodes import Node, link
 from tadoru.compat.mecab_options import ONE_BEST
-from tadoru.compat.mecab_paths import LatticePath, each_path, n_best
-from tadoru.morph.lattice import MAX_PATHS
+from tadoru.compat.mecab_paths import LatticePath
+from tadoru.morph.nbest import MAX_PATHS
 from tadoru.morph.partial import Piece
 from tadoru.morph.sheet import Analysis
 from tadoru.morph.stream import MECAB_THETA
@@ -52,9 +52,9 @@ def successive_paths(analysis: Analysis) -> Iterator[Analysis]:
     done = 0
     while done < MAX_PATHS:
         wanted = min(8 * max(done, 1), MAX_PATHS)
-        listings = analysis.lattice.best_paths(wanted)
-        yield from each_path(analysis._replace(listings=listings[done:]))
-        done = wanted if len(listings) == wanted else MAX_PATHS
+        paths = analysis.lattice.split(analysis.lattice.best_paths(wanted))
+        yield from (analysis._replace(listing=path) for path in paths[done:])
+        done = wanted if len(paths) == wanted else MAX_PATHS
 
 
 class Lattice(Requests):

@@ -1,18 +1,42 @@
-"""The linked nodes of MeCab's own Python binding."""
+"""The linked nodes of MeCab's own Python binding, and what fugashi's have in common with them."""
 
 from tadoru.compat.mecab_paths import START, Path
 
 
-class Node:
-    """A word, or the start or end of a sentence. It stays valid after its tagger's next call."""
-
-    # There is no __init__: `link` fills these in less time than a call to one would take.
-    __slots__ = ("_path", "_place", "feature", "next", "surface")
+class BaseNode:
+    # There is no __init__: a node's maker fills these in less time than a call to one would take.
+    __slots__ = ("_path", "_place", "surface")
     surface: str
-    feature: str
-    next: "Node | None"
     _path: Path
     _place: int
+
+    @property
+    def stat(self) -> int:
+        return self._path.status(self._place)
+
+    @property
+    def posid(self) -> int:
+        return self._path.row(self._place)[2]
+
+    @property
+    def length(self) -> int:
+        return self._path.size(self._place, False)
+
+    @property
+    def rlength(self) -> int:
+        return self._path.size(self._place, True)
+
+    @property
+    def char_type(self) -> int:
+        return self._path.category(self._place)
+
+
+class Node(BaseNode):
+    """A word, or the start or end of a sentence. It stays valid after its tagger's next call."""
+
+    __slots__ = ("feature", "next")
+    feature: str
+    next: "Node | None"
 
     @property
     def prev(self) -> "Node | None":
@@ -26,10 +50,6 @@ class Node:
         return node
 
     @property
-    def stat(self) -> int:
-        return self._path.status(self._place)
-
-    @property
     def lcAttr(self) -> int:
         return self._path.row(self._place)[0]
 
@@ -38,24 +58,8 @@ class Node:
         return self._path.row(self._place)[1]
 
     @property
-    def posid(self) -> int:
-        return self._path.row(self._place)[2]
-
-    @property
     def wcost(self) -> int:
         return self._path.row(self._place)[3]
-
-    @property
-    def length(self) -> int:
-        return self._path.size(self._place, False)
-
-    @property
-    def rlength(self) -> int:
-        return self._path.size(self._place, True)
-
-    @property
-    def char_type(self) -> int:
-        return self._path.category(self._place)
 
     @property
     def cost(self) -> int:

@@ -1,17 +1,15 @@
 """A path through one sentence, from which its nodes read their attributes when they are asked."""
 
-import math
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tadoru.core.errors import TadoruError
 from tadoru.morph import templates
 from tadoru.morph.characters import as_looked_up
 from tadoru.morph.layout import END_ROW
 from tadoru.morph.lexicon import DEFAULT_SHIFT
 from tadoru.morph.sheet import Analysis, LatticeSheet, Sheet, with_starts
-from tadoru.morph.viterbi import STEP
+from tadoru.morph.tokens import step_surfaces
 
 if TYPE_CHECKING:
     from tadoru.compat.mecab_engine import Engine
@@ -79,7 +77,7 @@ class Path:
         lattice = self.engine.tagger.lattice(self.data[:-1].decode("utf-8", "surrogatepass"))
         best = lattice.best_path()
         best = best[lattice.nodes["end"][best].searchsorted(np.r_[0, self.steps["end"]])]
-        return LatticeSheet(dictionary, [Analysis(lattice, [best])], False).page([name]).columns[0]
+        return LatticeSheet(dictionary, Analysis(lattice, best)).page([name]).columns[0]
 
     def marginals(self, place: int) -> tuple[float, float, float]:
         """A node's alpha, beta and probability: zero unless they were asked for."""
@@ -87,18 +85,14 @@ class Path:
 
 
 class LatticePath(Path):
-    """The one list of nodes that an analysis has: any path, or every candidate."""
+    """The listing of an analysis: any path of one sentence, or any choice of its nodes."""
 
     __slots__ = ("_analysis",)
 
     def __init__(self, engine: "Engine", analysis: Analysis) -> None:
-        lattice, (numbers,), _, _ = self._analysis = analysis
-        nodes, steps = lattice.nodes.take(numbers[1:]), np.empty(len(numbers) - 1, STEP)
-        for field in ("row", "start", "begin", "end"):
-            steps[field] = nodes[field]
-        super().__init__(engine, text := lattice.text, steps, [])
-        words = zip(self.cells[2:-4:4], self.cells[3:-4:4], strict=True)
-        self.surfaces = [text[begin:end].decode("utf-8", "surrogatepass") for begin, end in words]
+        lattice, listing, _, _ = self._analysis = analysis
+        steps = lattice.steps(listing[1:])
+        super().__init__(engine, lattice.text, steps, step_surfaces(lattice.text, steps[:-1]))
 
     def feature(self, place: int) -> str:
         row = self.cells[4 * place]
@@ -111,26 +105,13 @@ class LatticePath(Path):
         return self.macro("t", place)
 
     def _column(self, name: str) -> np.ndarray:
-        return LatticeSheet(self.engine.dictionary, [self._analysis], False).page([name]).columns[0]
+        return LatticeSheet(self.engine.dictionary, self._analysis).page([name]).columns[0]
 
     def marginals(self, place: int) -> tuple[float, float, float]:
-        _, (numbers,), marginals, _ = self._analysis
+        _, listing, marginals, _ = self._analysis
         if marginals is None:
             return super().marginals(place)
-        node = numbers.item(place - START)
-        alpha, beta = marginals.alpha.item(node), marginals.beta.item(node)
+        node = listing.item(place - START)
         # MeCab leaves the start's probability at zero.
-        return alpha, beta, (place != START) * math.exp(min(alpha + beta - marginals.log_z, 0))
-
-
-def n_best(analysis: Analysis, n: int) -> Analysis:
-    """The n best paths. As in MeCab, the first can differ from `parse`'s where paths tie."""
-    try:
-        return analysis._replace(listings=analysis.lattice.best_paths(n))
-    except TadoruError as error:
-        raise RuntimeError(str(error)) from None
-
-
-def each_path(analysis: Analysis) -> list[Analysis]:
-    lattice, listings, marginals, theta = analysis
-    return [Analysis(lattice, [listing], marginals, theta) for listing in listings]
+        probability = 0.0 if place == START else float(marginals.probability(node))
+        return marginals.alpha.item(node), marginals.beta.item(node), probability

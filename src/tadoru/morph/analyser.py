@@ -1,5 +1,6 @@
 """The quick ways from text to surfaces and tokens, for one dictionary that does not change."""
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, overload
 
@@ -13,7 +14,15 @@ from tadoru.morph.dictionary import Dictionary
 from tadoru.morph.lattice import Lattice
 from tadoru.morph.layout import END_ROW
 from tadoru.morph.tagset import Entry, Tagset
-from tadoru.morph.tokens import Entries, Token, expanded, join_surfaces, locate_words, make_tokens
+from tadoru.morph.tokens import (
+    Entries,
+    Token,
+    expanded,
+    join_surfaces,
+    locate_words,
+    make_tokens,
+    step_surfaces,
+)
 from tadoru.morph.viterbi import STEP, TERMINATOR, WINDOW_SIZE, best_steps, encode_sentences, search
 
 _SHORT = 1 << 14  # bytes of text that the usual scratch has room for
@@ -89,14 +98,19 @@ class Analyser:
         return steps[:count] if count > 0 else best_steps(self.dictionary.tables, data)
 
     def node_tokens(self, lattice: Lattice, numbers: np.ndarray) -> list[Token]:
-        """The tokens for some nodes of a lattice."""
-        text, nodes = lattice.text[:-1], lattice.nodes.take(numbers)
-        positions = np.cumsum(np.frombuffer(lattice.text, np.uint8) & 0xC0 != 0x80) - 1
-        starts, ends = positions[nodes["begin"]].tolist(), positions[nodes["end"]].tolist()
-        surfaces = map(text.decode("utf-8", "surrogatepass").__getitem__, map(slice, starts, ends))
-        made_up = [Entry(pattern, False, self.entries.tagset) for pattern in lattice.patterns]
-        entries = [self.entries[r] if r >= 0 else made_up[~r] for r in nodes["row"].tolist()]
-        return make_tokens(surfaces, starts, ends, entries)
+        """The tokens for some nodes of a lattice, of which the first starts where its text does."""
+        steps, places = lattice.steps(numbers), np.empty(3 * len(numbers), np.int32)
+        _locate.call(lattice.text, steps, len(steps), places)
+        rows, starts, ends = places.reshape(3, -1).tolist()
+        entries: Iterable[Entry] = map(self.entries.__getitem__, rows)
+        if lattice.patterns:
+            made_up = [Entry(pattern, False, self.entries.tagset) for pattern in lattice.patterns]
+            entries = [self.entries[row] if row >= 0 else made_up[~row] for row in rows]
+        return make_tokens(step_surfaces(lattice.text, steps), starts, ends, entries)
+
+    def run_tokens(self, lattice: Lattice, listing: np.ndarray) -> list[list[Token]]:
+        """The words of each run of a listing."""
+        return lattice.map_words(functools.partial(self.node_tokens, lattice), listing)
 
 
 class _Batch(NamedTuple):

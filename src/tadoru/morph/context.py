@@ -168,7 +168,9 @@ def _normalise_locally(tables: Tables, window: Window, span_count: int) -> None:
         if stop < span_count and spans[stop].start == spans[first].start:
             continue
         char = window.chars[spans[first].start]
-        for m in range(max(char.first, 1), char.first + char.arrivals):
+        # A sentence's start pays nothing, so its costs are the same wherever it is in a window.
+        payers = 0 if _opens_sentence(window.chars, spans[first].start) else char.arrivals
+        for m in range(char.first, char.first + payers):
             total = 1e-300
             for span in spans[first:stop]:
                 for k in range(span.count):
@@ -179,6 +181,11 @@ def _normalise_locally(tables: Tables, window: Window, span_count: int) -> None:
                     )
             nodes[m].total += i64(tables.local_scale * math.log(total))
         first = stop
+
+
+@inline
+def _opens_sentence(chars: np.ndarray, p: int) -> bool:
+    return p == 0 or (chars[p - 1].known == END_SURFACE and chars[p - 1].point != SKIPPED)
 
 
 @inline

@@ -38,11 +38,12 @@ class Features(NamedTuple):
     text: np.ndarray
     more: np.ndarray
 
-    def extended(self, lexicon: Lexicon) -> "Features":
-        rows = layout.join_records(self.rows, lexicon.rows)
-        rows["feature"][len(self.rows) :] += len(self.text) + len(self.more)
+    def followed_by(self, lexicon: Lexicon) -> tuple["Features", np.ndarray]:
+        """The same rows with a lexicon's strings after theirs, and its rows, which point there."""
+        rows = lexicon.rows.copy()
+        rows["feature"] += len(self.text) + len(self.more)
         more = np.frombuffer(self.more.tobytes() + lexicon.features, np.uint8)
-        return Features(frozen(rows), self.text, more)
+        return Features(self.rows, self.text, more), frozen(rows)
 
 
 class Dictionary:
@@ -114,7 +115,8 @@ class Dictionary:
 
     def with_words(self, lexicon: Lexicon, costs: Mapping[int, int] | None = None) -> "Dictionary":
         """A copy with these user words, and with new `costs` for some of its own rows."""
-        first_row, features = len(self.features.rows), self.features.extended(lexicon)
+        first_row, (features, own) = len(self.features.rows), self.features.followed_by(lexicon)
+        rows = layout.join_records(features.rows, own)
         ids = self.arrays["left_ids"], self.arrays["right_ids"]
         words = layout.make_words(lexicon.rows, first_row, *ids, space_penalties(self.settings))
         characters = self.tables.characters.copy()
@@ -122,14 +124,12 @@ class Dictionary:
             lexicon, words, characters, self._alphabet, len(self.tables.surfaces)
         )
         if costs:
-            rows = features.rows.view(np.uint8).copy().view(ROW)
             rows["cost"][list(costs)] = list(costs.values())
-            features = features._replace(rows=frozen(rows))
 
         def extended(tables: Tables) -> Tables:
             whole = layout.join_indexes(Index(tables.units, tables.surfaces, tables.words), index)
             if costs:
-                whole.words["cost"] = features.rows["cost"][whole.words["row"]]
+                whole.words["cost"] = rows["cost"][whole.words["row"]]
             return tables._replace(
                 characters=frozen(characters),
                 units=frozen(whole.units),
@@ -142,7 +142,7 @@ class Dictionary:
         other = copy.copy(self)
         other.tables = extended(self.tables)
         other.all_tables = extended(self.all_tables)._replace(units=other.tables.units)
-        other.features = features
+        other.features = features._replace(rows=frozen(rows))
         return other
 
 

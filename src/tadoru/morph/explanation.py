@@ -81,7 +81,7 @@ def explain(tagger: Tagger, text: str, rivals: int | None) -> Explanation:
     )
     lattice = tagger.lattice(text)
     nodes, best = lattice.nodes, lattice.best_path()
-    probability = lattice.marginals(1 / tagger.dictionary.cost_factor).probability
+    probability = lattice.marginals(1 / tagger.dictionary.cost_factor).probability()
     rest, following = _costs_to_the_end(lattice)
     following[best[:-1]] = best[1:]  # where costs tie, the path that was chosen
     behind = nodes["total"] + rest - nodes["total"][-1]

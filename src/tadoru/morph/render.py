@@ -27,7 +27,7 @@ class Page(NamedTuple):
     steps: np.ndarray  # STEP
     columns: np.ndarray  # int64 [column, step]
     first_known: int
-    stop_known: int  # rows from here on are made up for partial parsing
+    made_up: np.ndarray  # ROW, by partial parsing; they are numbered on from the dictionary's
 
 
 class Memory(NamedTuple):
@@ -49,17 +49,20 @@ def render(
 
     Returns the step reached and the size, or NO_SUCH_FIELD for the size if that step lacks one.
     """
-    steps, size = page.steps, i64(0)
+    steps, size, row_count = page.steps, i64(0), len(features.rows)
     for k in range(first, len(steps)):
         step, source, start, stop = steps[u(k)], features.text, i64(0), i64(0)
         if program.reads_rows:
             _prefetch_rows(features, steps, k)
-            row = features.rows[u(max(step.row, END_ROW))]
+            if step.row < row_count:
+                row = features.rows[u(max(step.row, END_ROW))]
+            else:
+                row = page.made_up[u(step.row - row_count)]
             start = i64(row.feature)
             if start >= len(source):
                 source, start = features.more, start - len(source)
             stop, memory.bounds[0] = start + row.size, start - 1
-        status = _status(page, i64(step.row))
+        status = _status(i64(step.row), page.first_known, row_count)
         at, last = program.starts[u(status)], program.starts[u(status + 1)]
         longest = stop - start + step.end - step.start + _NUMBER_SIZE
         room = (last - at) * longest + len(program.literals) + _SLOT_SIZE
@@ -77,7 +80,7 @@ def render(
                 size = _recall(memory.kept, i64(step.row), run, out, size)
                 at += op.a * (size > run_start)
             elif op.code == t.KEEP:
-                if step.row < page.stop_known:
+                if step.row < row_count:
                     _keep(memory.kept, i64(step.row), run, out, run_start, size)
             elif op.code == t.FIELD:
                 found = _find_fields(source, stop, memory.bounds, found, op.a + 1)
@@ -103,7 +106,7 @@ def render(
 def _prefetch_rows(features: Features, steps: np.ndarray, k: int) -> None:
     if k + 2 * _AHEAD < len(steps):
         prefetch(features.rows, steps[u(k + 2 * _AHEAD)].row)
-        soon = features.rows[u(max(steps[u(k + _AHEAD)].row, END_ROW))]
+        soon = features.rows[u(min(max(steps[u(k + _AHEAD)].row, END_ROW), len(features.rows) - 1))]
         prefetch(features.text, soon.feature)
         prefetch(features.text, soon.feature + soon.size)
 
@@ -131,10 +134,10 @@ def _keep(kept: np.ndarray, row: int, run: int, out: np.ndarray, start: int, sto
 
 
 @inline
-def _status(page: Page, row: int) -> int:
+def _status(row: int, first_known: int, row_count: int) -> int:
     if row <= END_ROW:
         return t.EOS if row == END_ROW else t.BOS if row == START_ROW else t.EON
-    return select(page.first_known <= row < page.stop_known, t.KNOWN, t.UNKNOWN)
+    return select(first_known <= row < row_count, t.KNOWN, t.UNKNOWN)
 
 
 @inline

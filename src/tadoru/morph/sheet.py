@@ -5,22 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tadoru.core.kernel import frozen
 from tadoru.morph import templates
-from tadoru.morph.dictionary import Dictionary, Features
-from tadoru.morph.lattice import LATTICE_NODE, Lattice, Marginals
+from tadoru.morph.dictionary import Dictionary
+from tadoru.morph.lattice import Lattice, Marginals
 from tadoru.morph.layout import END_ROW, FIRST_CLASS
-from tadoru.morph.lexicon import DEFAULT_SHIFT, Row, make_lexicon
+from tadoru.morph.lexicon import DEFAULT_SHIFT, ROW, Row, make_lexicon
 from tadoru.morph.render import LAST_PATH_ROW, START_ROW, Page
-from tadoru.morph.viterbi import STEP
 
 _NEED_A_LATTICE = ("t", "pi", "pE")
+_NO_ROWS = frozen(np.empty(0, ROW))
 
 
 class Analysis(NamedTuple):
-    """One sentence, and the lists of its nodes to print: paths, or all of them."""
+    """A lattice, and the listing of its nodes to print."""
 
     lattice: Lattice
-    listings: list[np.ndarray]
+    listing: np.ndarray
     marginals: Marginals | None = None
     theta: float = 0.0
 
@@ -34,7 +35,7 @@ class Sheet:
 
     def __init__(self, dictionary: Dictionary, text: bytes, steps: np.ndarray) -> None:
         self.dictionary, self.features = dictionary, dictionary.features
-        self.text, self.steps = text, steps
+        self.text, self.steps, self._made_up = text, steps, _NO_ROWS
         self._lists = bytearray()  # printed as if it followed the text
 
     def page(self, macros: list[str]) -> Page:
@@ -44,8 +45,8 @@ class Sheet:
                 columns[k], columns[macros.index(f"{macro} end")] = self._slices(macro)
             elif not macro.endswith(" end"):
                 columns[k] = self._column(macro)
-        known = self.dictionary.first_known, len(self.dictionary.features.rows)
-        return Page(self.text + bytes(self._lists), self.steps, columns, *known)
+        text = self.text + self._lists if self._lists else self.text
+        return Page(text, self.steps, columns, self.dictionary.first_known, self._made_up)
 
     def _column(self, macro: str) -> np.ndarray | int:
         steps, is_word = self.steps, self.steps["row"] > END_ROW
@@ -82,7 +83,9 @@ class Sheet:
 
     @functools.cached_property
     def _rows(self) -> np.ndarray:
-        return self.features.rows[np.maximum(self.steps["row"], END_ROW)]
+        """What is not in the dictionary has the ids and cost of END_ROW, which are all 0."""
+        rows, numbers = self.features.rows, self.steps["row"]
+        return rows[np.where(numbers < len(rows), np.maximum(numbers, END_ROW), END_ROW)]
 
     @functools.cached_property
     def _sentences(self) -> tuple[np.ndarray, np.ndarray]:
@@ -109,83 +112,72 @@ def with_starts(steps: np.ndarray) -> np.ndarray:
 
 
 class LatticeSheet(Sheet):
-    """Listings of whole lattices. With `several`, each sentence closes with a LAST_PATH_ROW."""
+    """A listing of a lattice. With `several`, each sentence closes with a LAST_PATH_ROW."""
 
-    def __init__(self, dictionary: Dictionary, analyses: list[Analysis], several: bool) -> None:
-        self._analyses, self._several = analyses, several
-        self._numbers = [
-            np.concatenate([*a.listings, a.listings[-1][-1:]] if several else a.listings)
-            for a in analyses
-        ]
-        nodes = [a.lattice.nodes.take(n) for a, n in zip(analyses, self._numbers, strict=True)]
-        self._nodes = np.frombuffer(b"".join([part.tobytes() for part in nodes]), LATTICE_NODE)
-        counts, texts = list(map(len, nodes)), [a.lattice.text for a in analyses]
-        steps = np.empty(len(self._nodes), STEP)
-        shifts = np.repeat(np.cumsum([0, *map(len, texts[:-1])]), counts)
-        for field in ("start", "begin", "end"):
-            steps[field] = self._nodes[field] + shifts
-        # The rows that partial parsing made up are numbered on from the dictionary's own.
-        made_up = np.repeat(
-            np.cumsum([0, *(len(a.lattice.patterns) for a in analyses[:-1])]), counts
-        )
-        rows = self._nodes["row"]
-        steps["row"] = np.where(rows < 0, len(dictionary.features.rows) + made_up + ~rows, rows)
-        steps["row"][self._nodes["end"] == 0] = START_ROW
+    def __init__(self, dictionary: Dictionary, analysis: Analysis, several: bool = False) -> None:
+        lattice, numbers, _, _ = self._analysis = analysis
         if several:
-            steps["row"][np.cumsum(counts) - 1] = LAST_PATH_ROW
-        super().__init__(dictionary, b"".join(texts), steps)
-        if patterns := [pattern for a in analyses for pattern in a.lattice.patterns]:
-            lexicon = make_lexicon(Row("", 0, 0, 0, pattern, 0) for pattern in patterns)
-            self.features: Features = dictionary.features.extended(lexicon)
+            # A listing is not sorted, but its sentences are, which is all that this search needs.
+            lasts, copies = numbers.searchsorted(lattice.firsts[1:]) - 1, np.ones(len(numbers), int)
+            copies[lasts] = 2
+            numbers = numbers.repeat(copies)
+        self._numbers, self._several = numbers, several
+        super().__init__(dictionary, lattice.text, steps := lattice.steps(numbers))
+        rows = steps["row"]
+        if lattice.patterns:
+            rows[rows < 0] = len(self.features.rows) + ~rows[rows < 0]
+            lexicon = make_lexicon(Row("", 0, 0, 0, pattern, 0) for pattern in lattice.patterns)
+            self.features, self._made_up = self.features.followed_by(lexicon)
+        rows[steps["start"] == steps["end"]] = START_ROW
+        if several:
+            rows[lasts + np.arange(1, len(lasts) + 1)] = LAST_PATH_ROW
 
     @functools.cached_property
     def _totals(self) -> np.ndarray:
-        return self._nodes["total"]
+        return self._analysis.lattice.nodes["total"][self._numbers]
 
     def _column(self, macro: str) -> np.ndarray | int:
-        if macro == "t":
-            return self._nodes["category"]
-        if macro not in ("pi", "pI", "P", "pP", "pA", "pB"):
-            return super()._column(macro)
-        pairs = zip(self._analyses, self._numbers, strict=True)
-        return np.concatenate([self._of_nodes(macro, a)[numbers] for a, numbers in pairs])
+        (lattice, _, marginals, _), numbers = self._analysis, self._numbers
+        match macro:
+            case "t":
+                return lattice.nodes["category"][numbers]
+            case "pi":
+                return self._ids[numbers]
+            case "pI":
+                best = np.zeros(len(lattice.nodes), np.int64)
+                best[lattice.best_path()] = 1
+                return best[numbers]
+            case "pA" | "pB" if marginals:
+                exact = marginals.alpha if macro == "pA" else marginals.beta
+                return np.rint(np.clip(exact[numbers], -9e12, 9e12) * 1e6)
+            case "P" | "pP" if marginals:
+                not_start = self.steps["row"] != START_ROW  # MeCab leaves its probability at zero
+                return np.rint(marginals.probability(numbers) * 1e6) * not_start
+        return super()._column(macro)
 
-    def _of_nodes(self, macro: str, analysis: Analysis) -> np.ndarray:
-        lattice, _, marginals, _ = analysis
-        values = np.zeros(len(lattice.nodes), np.int64)
-        if macro == "pi":
-            return self._ids(lattice)
-        if macro == "pI":
-            values[lattice.best_path()] = 1
-        elif marginals and macro in ("pA", "pB"):
-            exact = marginals.alpha if macro == "pA" else marginals.beta
-            values[:] = np.rint(np.clip(exact, -9e12, 9e12) * 1e6)
-        elif marginals:
-            values[1:] = np.rint(marginals.probability[1:] * 1e6)  # MeCab leaves BOS at zero
-        return values
-
-    def _ids(self, lattice: Lattice) -> np.ndarray:
+    @functools.cached_property
+    def _ids(self) -> np.ndarray:
         """MeCab numbers nodes as it makes them, which at each position is the listing reversed."""
-        nodes, tables = lattice.nodes, self.dictionary.all_tables
+        lattice, tables = self._analysis.lattice, self.dictionary.all_tables
+        nodes, firsts = lattice.nodes, lattice.firsts
         ids = np.empty(len(nodes), np.int64)
         ids[np.lexsort((-nodes["listed"], nodes["high"]))] = np.arange(len(nodes))
-        if nodes[-1]["start"] != nodes[-1]["begin"]:  # it also makes unused nodes of trailing space
-            space = int(tables.characters[ord(" ")]) >> DEFAULT_SHIFT & 0xFF
-            ids[-1] += tables.surfaces[FIRST_CLASS + space]["count"]
+        ids -= firsts[:-1].repeat(np.diff(firsts))
+        # It also makes unused nodes of trailing space.
+        lasts, space = firsts[1:] - 1, tables.characters.item(ord(" ")) >> DEFAULT_SHIFT & 0xFF
+        spaced = lasts[nodes["start"][lasts] != nodes["begin"][lasts]]
+        ids[spaced] += tables.surfaces[FIRST_CLASS + space]["count"]
         return ids
 
     def _slices(self, macro: str) -> tuple[np.ndarray, np.ndarray]:
         if macro == "S":
             return self._sentences
-        bounds = [len(self._lists)]
-        for analysis, numbers in zip(self._analyses, self._numbers, strict=True):
-            ids = self._ids(analysis.lattice)
-            for node in numbers.tolist():
-                # A dump lists edges only where MeCab keeps them.
-                if macro != "pE" or self._several or analysis.marginals:
-                    self._lists += _edges(macro, analysis, ids, node).encode(errors="replace")
-                bounds.append(len(self._lists))
-        offsets = len(self.text) + np.array(bounds)
+        offsets = np.full(len(self._numbers) + 1, len(self.text) + len(self._lists))
+        if macro != "pE" or self._several or self._analysis.marginals:  # where MeCab keeps edges
+            for k, node in enumerate(self._numbers.tolist(), 1):
+                edges = _edges(macro, self._analysis, self._ids, node)
+                self._lists += edges.encode(errors="replace")
+                offsets[k] = len(self.text) + len(self._lists)
         return offsets[:-1], offsets[1:]
 
 
@@ -196,8 +188,8 @@ def _edges(macro: str, analysis: Analysis, ids: np.ndarray, node: int) -> str:
     costs = lattice.edge_costs(node)
     shares = np.zeros(len(costs))
     if marginals:
-        logs = marginals.alpha[lefts] - theta * costs + marginals.beta[node] - marginals.log_z
-        shares = np.exp(np.minimum(logs, 0))
+        alpha, beta, whole = marginals
+        shares = np.exp(np.minimum(alpha[lefts] - theta * costs + beta[node] - whole[node], 0))
     edges = list(zip(ids[lefts].tolist(), costs.tolist(), shares.tolist(), strict=True))[::-1]
     if macro == "pE":
         return "".join([" {}:{}:{:f}".format(*edge) for edge in edges])

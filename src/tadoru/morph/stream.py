@@ -1,7 +1,7 @@
 """Tag files as the `mecab` command does: in order, in constant memory, line by line on a pipe."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -12,9 +12,10 @@ from tadoru.core.text import Block, Paths, read_blocks
 from tadoru.core.threads import Item, pipe
 from tadoru.morph import structured, templates
 from tadoru.morph.analyser import Tagged
-from tadoru.morph.lattice import MAX_PATHS
+from tadoru.morph.lattice import Lattice, build_lattice
 from tadoru.morph.layout import END_ROW
-from tadoru.morph.partial import Piece
+from tadoru.morph.nbest import MAX_PATHS
+from tadoru.morph.partial import partial_lattice, read_pieces
 from tadoru.morph.render import NO_SUCH_FIELD, Memory, make_memory, render
 from tadoru.morph.sheet import Analysis, LatticeSheet, Sheet, needs_lattice, with_starts
 from tadoru.morph.structured import Reading
@@ -25,6 +26,7 @@ MECAB_THETA = 0.75
 
 _BLOCK_SIZE = 1 << 18
 _LATTICE_BLOCK_SIZE = 1 << 14  # whole lattices take a hundred times the room
+_PATHS_PER_BLOCK = 16  # with more than this many of each sentence, a block is made shorter
 _BUFFER_SIZE = 1 << 22
 _STRUCTURED = {"json": structured.as_json, "conllu": structured.as_conllu}
 _EXPANDABLE = {"": structured.as_lines, "wakati": structured.as_wakati}
@@ -59,6 +61,7 @@ def tag_files(
 ) -> None:
     printer = Printer(tagger, request)
     size = _LATTICE_BLOCK_SIZE if printer.whole_lattices else _BLOCK_SIZE
+    size //= 1 + request.nbest // _PATHS_PER_BLOCK
     blocks = read_blocks(paths, encoding, activity=activity, size=size)
 
     def write(pieces: list[np.ndarray | bytes]) -> None:
@@ -104,32 +107,14 @@ def _partial_jobs(blocks: Iterable[Block]) -> Iterator[_Job]:
         yield job()
 
 
-def partial_sentences(lines: list[str]) -> Iterator[list[Piece]]:
-    pieces: list[Piece] = []
-    for line in lines:
-        if line in ("", "EOS"):
-            yield pieces
-            pieces = []
-        else:
-            surface, _, pattern = line.partition("\t")
-            pieces.append((surface, pattern.partition("\t")[0] or None))
-    if pieces:
-        yield pieces
-
-
-def analyse(tagger: Tagger, sentence: str | Sequence[Piece], request: Request) -> Analysis:
-    """The lattice of a sentence, with the lists of its nodes that `request` asks for."""
-    lattice = tagger.lattice(sentence)
+def analyse(lattice: Lattice, request: Request) -> Analysis:
+    """List the nodes that `request` asks for."""
     if request.every:
-        listings = [np.argsort(lattice.nodes["listed"])]
-    elif request.nbest > 1:
-        listings = lattice.best_paths(request.nbest)
+        listing = lattice.every_node()
     else:
-        listings = [lattice.best_path()]
+        listing = lattice.best_paths(request.nbest) if request.nbest > 1 else lattice.best_path()
     theta = MECAB_THETA if request.theta is None else request.theta
-    return Analysis(
-        lattice, listings, lattice.marginals(theta) if request.marginal else None, theta
-    )
+    return Analysis(lattice, listing, lattice.marginals(theta) if request.marginal else None, theta)
 
 
 class Printer:
@@ -139,7 +124,7 @@ class Printer:
         self, tagger: Tagger, request: Request, settings: Mapping[str, str] | None = None
     ) -> None:
         require(1 <= request.nbest <= MAX_PATHS, f"-N must be 1 to {MAX_PATHS:,}")
-        self._tagger, self._analyser, self._request = tagger, tagger.analyser, request
+        self._analyser = tagger.analyser
         self._dictionary = self._analyser.dictionary
         self._buffers: list[np.ndarray] = []  # reused: fresh pages cost as much as filling them
         self._memories: list[Memory] = []
@@ -149,7 +134,7 @@ class Printer:
         require(not (self.numbered and request.every), "CoNLL-U holds paths only; drop -a")
         self._of_tokens: Callable[[Reading, bool], str] | None = _STRUCTURED.get(style)
         theta = 1 / self._dictionary.cost_factor if self._of_tokens else MECAB_THETA
-        self._theta = theta if request.theta is None else request.theta
+        self._request = request._replace(theta=theta) if request.theta is None else request
         chosen = () if self._of_tokens else templates.choose_templates(settings)
         if request.expand and self._analyser.entries.tagset.korean and not self._of_tokens:
             plain = style in _EXPANDABLE and chosen == templates.BUILT_IN[style]
@@ -166,8 +151,7 @@ class Printer:
             expand = self._request.expand
             return ["".join([self._of_tokens(r, expand) for r in self._readings(job)]).encode()]
         if self.whole_lattices:
-            several = self._request.nbest > 1
-            return self.print_analyses(self._analyses(job.block), several)
+            return self.print_analysis(self._analysis(job.block), self._request.nbest > 1)
         job.block.text()  # checks the encoding
         return self.print_steps(job.block.data, best_steps(self._dictionary.tables, job.block.data))
 
@@ -176,17 +160,20 @@ class Printer:
         steps = with_starts(steps) if self._prints_starts else steps
         return self._render(Sheet(self._dictionary, data, steps))
 
-    def print_analyses(self, analyses: list[Analysis], several: bool) -> list[np.ndarray | bytes]:
-        return self._render(LatticeSheet(self._dictionary, analyses, several))
+    def print_analysis(self, analysis: Analysis, several: bool) -> list[np.ndarray | bytes]:
+        return self._render(LatticeSheet(self._dictionary, analysis, several))
 
     def recycle(self, piece: np.ndarray | bytes) -> None:
         if isinstance(piece, np.ndarray) and len(self._buffers) < 16:
             self._buffers.append(np.asarray(piece.base))
 
-    def _analyses(self, block: Block) -> list[Analysis]:
-        lines, request = block.lines(), self._request._replace(theta=self._theta)
-        sentences = partial_sentences(lines) if request.partial else lines
-        return [analyse(self._tagger, sentence, request) for sentence in sentences]
+    def _analysis(self, block: Block) -> Analysis:
+        if self._request.partial:
+            lattice = partial_lattice(self._dictionary, read_pieces(block.lines()))
+        else:
+            block.text()  # checks the encoding
+            lattice = build_lattice(self._dictionary.all_tables, block.data)
+        return analyse(lattice, self._request)
 
     def _readings(self, job: _Job) -> Iterator[Reading]:
         if not self.whole_lattices:
@@ -194,14 +181,17 @@ class Printer:
             found = Tagged(self._analyser, lines, False, 1)
             yield from map(Reading, itertools.count(job.number), lines, found)
             return
-        for k, (lattice, listings, marginals, _) in enumerate(self._analyses(job.block)):
-            for rank, listing in enumerate(listings, 1):
+        lattice, listing, marginals, _ = self._analysis(job.block)
+        texts = lattice.text.split(lattice.text[-1:])
+        runs = zip(lattice.split(listing), self._analyser.run_tokens(lattice, listing), strict=True)
+        for k, (_, own) in enumerate(itertools.groupby(runs, lambda run: run[0].item(0))):
+            for rank, (numbers, tokens) in enumerate(own, 1):
                 yield Reading(
                     job.number + k,
-                    lattice.text[:-1].decode(),
-                    self._analyser.node_tokens(lattice, listing[1:-1]),
+                    texts[k].decode(),
+                    tokens,
                     rank if self._request.nbest > 1 else None,
-                    marginals.probability[listing[1:-1]].tolist() if marginals else None,
+                    marginals.probability(numbers[1:-1]).tolist() if marginals else None,
                 )
 
     def _render(self, sheet: Sheet) -> list[np.ndarray | bytes]:

@@ -103,7 +103,7 @@ class Tagger:
         """Every candidate word of a sentence, or of pieces as `partial` takes them."""
         if isinstance(text, str):
             return build_lattice(self.dictionary.all_tables, encode_sentences([text]))
-        return partial_lattice(self.dictionary, text)
+        return partial_lattice(self.dictionary, [text])
 
     def partial(self, pieces: Sequence[Piece]) -> list[Token]:
         """Analyse the pieces joined, with a boundary between each two.
@@ -117,7 +117,7 @@ class Tagger:
     def nbest(self, text: str | Sequence[Piece], n: int) -> list[list[Token]]:
         """The n best analyses, best first. Two may differ in their tags only."""
         lattice = self.lattice(text)
-        return [self.analyser.node_tokens(lattice, path[1:-1]) for path in lattice.best_paths(n)]
+        return self.analyser.run_tokens(lattice, lattice.best_paths(n))
 
     def marginals(
         self, text: str | Sequence[Piece], *, every: bool = False, theta: float | None = None
@@ -128,9 +128,9 @@ class Tagger:
         """
         lattice = self.lattice(text)
         marginals = lattice.marginals(1 / self._base.cost_factor if theta is None else theta)
-        numbers = (np.argsort(lattice.nodes["listed"]) if every else lattice.best_path())[1:-1]
+        numbers = (lattice.every_node() if every else lattice.best_path())[1:-1]
         tokens = self.analyser.node_tokens(lattice, numbers)
-        return list(zip(tokens, marginals.probability[numbers].tolist(), strict=True))
+        return list(zip(tokens, marginals.probability(numbers).tolist(), strict=True))
 
     def explain(self, text: str, rivals: int | None = None) -> "Explanation":
         """The best path and its nearest rivals, with their costs: a table and a picture.

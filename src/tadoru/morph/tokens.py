@@ -87,6 +87,15 @@ def make_tokens(
     return list(map(tuple.__new__, repeat(Token), zip(surfaces, starts, ends, entries)))  # noqa: B905
 
 
+def step_surfaces(text: bytes, steps: np.ndarray) -> list[str]:
+    """The surface of each step, which for an END_ROW is empty."""
+    cells = memoryview(steps.tobytes()).cast("i")  # read several times faster than the array
+    return [
+        "" if row == END_ROW else text[begin:end].decode("utf-8", "surrogatepass")
+        for row, begin, end in zip(cells[::4], cells[2::4], cells[3::4], strict=True)
+    ]
+
+
 @kernel
 def join_surfaces(
     text: bytes,
@@ -123,15 +132,16 @@ def join_surfaces(
 def locate_words(text: bytes, steps: np.ndarray, count: int, places: np.ndarray) -> None:
     """Fill `places` with each step's row, then each one's start, then each one's end.
 
-    They count characters from the start of the step's sentence.
+    They count characters from the start of the step's sentence, where the first step must start.
+    Steps may overlap, as those of a lattice's listing do.
     """
-    position = 0
+    position, at = 0, steps[0].start if count else 0
     for k in range(count):
         step = steps[u(k)]
-        position += _characters(text, step.start, step.begin)
+        position += _characters(text, at, step.begin) - _characters(text, step.begin, at)
         places[u(k)], places[u(count + k)] = step.row, position
         position += _characters(text, step.begin, step.end)
-        places[u(2 * count + k)] = position
+        places[u(2 * count + k)], at = position, step.end
         if step.row == END_ROW:
             position = 0
 
