@@ -150,3 +150,10 @@ def test_mistaken_arguments(ja):
         ja.nbest("猫", 0)
     with pytest.raises(TadoruError, match="up to 4 MB"):
         ja.nbest("猫" * 2_000_000, 2)
+
+
+@pytest.mark.parametrize("value", [None, float("nan"), "猫".encode()])
+def test_what_is_not_text_is_named(ja, value):
+    for call in (ja, ja.split, ja.marginals, lambda text: ja.tag_many(["猫", text])):
+        with pytest.raises(TadoruError, match=f"one str, not {type(value).__name__}"):
+            call(value)

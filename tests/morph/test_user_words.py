@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from tadoru import TadoruError, morph
+from tadoru import TadoruError, TadoruWarning, morph
 from tadoru.morph.locate import find_dictionary
 
 
@@ -105,6 +105,38 @@ def test_a_reading_beside_a_deep_part_of_speech(tmp_path, content):
     (tmp_path / "words.csv").write_text(content)
     [token] = morph.Tagger("ja", tmp_path / "words.csv")("炭治郎")
     assert ",".join(token.features) == "名詞,固有名詞,人名,名,*,*,炭治郎,タンジロウ,*"
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "features"),
+    [
+        ("ja", "麩菓子,名詞,sweet", "名詞,一般,*,*,*,*,麩菓子,麩菓子,*"),
+        ("ja", "麩菓子,名詞,一般,フガシ,sweet", "名詞,一般,*,*,*,*,麩菓子,フガシ,*"),
+        ("ja", "麩菓子,名詞,,sweet,フガシ", "名詞,*,*,*,*,*,麩菓子,フガシ,*"),
+        ("ko", "카카오뱅크,NNP,sweet", "NNP,*,F,카카오뱅크,*,*,*,*"),
+    ],
+)
+def test_a_column_of_notes_is_left_out_and_reported(tmp_path, name, row, features):
+    (tmp_path / "words.csv").write_text(f"{row}\nx{row}\n")
+    with pytest.warns(TadoruWarning, match="line 1: ignored 'sweet' and 1 more.*header row"):
+        tagger = morph.Tagger(name, tmp_path / "words.csv")
+    assert tagger(row.split(",")[0])[0].entry.feature == features
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("content", "features"),
+    [
+        ("語,名詞,商品,*,*,*,*,語,ゴ,ゴ", "名詞,商品,*,*,*,*,語,ゴ,ゴ"),
+        ("語,動詞,自立,*,*,一段,連用形,語る", "動詞,自立,*,*,一段,連用形,語る"),
+        ("語,記号,アルファベット", "記号,アルファベット,*,*,*,*,語,語,*"),
+        ("語,名詞-商品", "名詞,商品,*,*,*,*,語,語,*"),
+        ("surface,pos\n語,名詞,商品", "名詞,商品,*,*,*,*,語,語,*"),
+    ],
+)
+def test_cells_that_are_plainly_fields_are_kept(tmp_path, content, features):
+    (tmp_path / "words.csv").write_text(content)
+    assert morph.Tagger("ja", tmp_path / "words.csv")("語")[0].entry.feature == features
 
 
 def test_hyphens_in_later_fields_are_kept(installed):

@@ -15,6 +15,7 @@ from tadoru.compat.mecab_paths import LatticePath, Path
 from tadoru.core.errors import TadoruError, require
 from tadoru.core.kernel import Function
 from tadoru.morph import compiled, user_words
+from tadoru.morph.dictionary import file_stamp
 from tadoru.morph.partial import Piece, read_pieces
 from tadoru.morph.sheet import Analysis
 from tadoru.morph.stream import Printer, Request, analyse
@@ -62,8 +63,7 @@ def _engine_for(options: Options) -> "Engine":
     stamps = []
     for file in (*files, *options.user):
         with contextlib.suppress(OSError):  # loading reports it
-            status = os.stat(file)
-            stamps.append((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+            stamps.append(file_stamp(file))
     return _kept_engine(options, tuple(stamps))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from tadoru.morph import templates
 from tadoru.morph.characters import as_looked_up
 from tadoru.morph.layout import END_ROW
-from tadoru.morph.lexicon import DEFAULT_SHIFT
+from tadoru.morph.lexicon import class_number
 from tadoru.morph.sheet import Analysis, LatticeSheet, Sheet, with_starts
 from tadoru.morph.tokens import step_surfaces
 
@@ -59,7 +59,7 @@ class Path:
         if not 0 <= place < len(self.surfaces):
             return 0
         first = ord(as_looked_up(self.surfaces[place])[0])
-        return self.engine.dictionary.tables.characters.item(first) >> DEFAULT_SHIFT & 0xFF
+        return class_number(self.engine.dictionary.tables.characters.item(first))
 
     def macro(self, name: str, place: int) -> int:
         """The value of one of the output formats' macros."""

@@ -11,10 +11,10 @@ from tadoru.morph.layout import FIRST_CLASS, Tables
 from tadoru.morph.lexicon import (
     BEFORE_LISTED,
     CATEGORY_BITS,
-    DEFAULT_SHIFT,
     GROUP,
     INVOKE,
     LENGTH_SHIFT,
+    class_number,
 )
 
 # `count` words from `word` on, over the characters from `begin` to `end`. Any white space before
@@ -136,7 +136,7 @@ def _add_spans(
     kind, known, user = i64(char.kind), i64(char.known), i64(char.user)
     found = (known | user) != NO_SURFACE
     if kind & INVOKE or not found:
-        unknown = tables.surfaces[u(FIRST_CLASS + (kind >> DEFAULT_SHIFT & 0xFF))]
+        unknown = tables.surfaces[u(FIRST_CLASS + class_number(kind))]
         run = i64(char.run) if kind & GROUP else 0
         most = kind >> LENGTH_SHIFT & 0xF
         if run:

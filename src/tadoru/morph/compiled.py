@@ -18,7 +18,6 @@ from tadoru.core.modelfile import Contents, checking, damaged, read_model, write
 from tadoru.core.output import replacing
 from tadoru.morph.double_array import Keys, build_trie
 from tadoru.morph.lexicon import (
-    DEFAULT_SHIFT,
     KINDS,
     MAX_SURFACE,
     ROW,
@@ -26,6 +25,7 @@ from tadoru.morph.lexicon import (
     Extras,
     Lexicon,
     Parts,
+    class_number,
     group_homographs,
     starts_of,
 )
@@ -223,7 +223,7 @@ def _read_classes(path: Path) -> Classes:
         raise damaged(path, "its size is not what its header says")
     names = [data[4 + 32 * i : 36 + 32 * i].split(b"\0")[0] for i in range(count)]
     table = np.frombuffer(data, "<u4", offset=4 + 32 * count)
-    if np.any((table >> DEFAULT_SHIFT) & 0xFF >= count):
+    if np.any(class_number(table) >= count):
         raise damaged(path, "a character is in a class that does not exist")
     return Classes([name.decode(errors="replace") for name in names], table)
 

@@ -15,7 +15,7 @@ from tadoru.core.machine import i64, opaque, prefetch, select, stack_array, u
 from tadoru.morph.candidates import Window
 from tadoru.morph.characters import END_SURFACE
 from tadoru.morph.layout import END_ROW, Tables
-from tadoru.morph.lexicon import DEFAULT_SHIFT, KINDS
+from tadoru.morph.lexicon import KINDS, class_number
 
 SKIPPED = -1  # the point of a character that is not part of the text
 WORD_PLACES, _SHARED_PLACES = 10, 4  # an unknown word has them all, and a listed one the first few
@@ -84,9 +84,7 @@ def word_places(
 @inline
 def _joined(packed: int, char: Any) -> int:
     """Three packed characters, with `char` as the nearest. None is seen past a sentence's end."""
-    letter = (char.point ^ char.point >> 16) & 0xFFFF | (
-        char.kind >> DEFAULT_SHIFT & 0x1F
-    ) + 1 << 16
+    letter = (char.point ^ char.point >> 16) & 0xFFFF | ((class_number(char.kind) & 0x1F) + 1) << 16
     joined = select(char.known == END_SURFACE, 0, (packed << 21 | letter) & _THREE)
     return select(char.point == SKIPPED, packed, joined)
 

@@ -150,7 +150,9 @@ def load_dictionary(name: FilePath, overrides: Mapping[str, str] | None = None) 
     """Load a compiled dictionary. `overrides` take the place of lines of its dicrc."""
     folder = find_dictionary(name)
     settings = {**read_settings(folder), **(overrides or {}), "dicdir": str(folder)}
-    files = [_stamp(folder, name) for name in compiled.FILES]
+    for file in compiled.FILES:
+        require(os.path.isfile(folder / file), f"{folder} has no {file}; install or build it again")
+    files = [file_stamp(folder / file) for file in compiled.FILES]
     stamp = repr((_LAYOUT_VERSION, __version__, _baked(settings), files))
     path = cache_folder("dictionaries") / f"{xxh3_64_hexdigest(os.fsencode(folder))}.tdr"
     arrays = _cached(path, stamp)
@@ -194,9 +196,9 @@ def _number(settings: Mapping[str, str], key: str, default: int, most: int) -> i
     return int(value) or default
 
 
-def _stamp(folder: Path, name: str) -> tuple[int, ...]:
-    require(os.path.isfile(folder / name), f"{folder} has no {name}; install or build it again")
-    status = (folder / name).stat()
+def file_stamp(path: FilePath) -> tuple[int, ...]:
+    """Numbers that change when a file does."""
+    status = os.stat(path)
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 

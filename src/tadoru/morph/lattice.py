@@ -20,7 +20,7 @@ from tadoru.core.threads import Item
 from tadoru.morph.candidates import FULL, NODE, Window, find_candidates, make_window
 from tadoru.morph.characters import END_SURFACE
 from tadoru.morph.layout import END_ROW, Tables
-from tadoru.morph.lexicon import DEFAULT_SHIFT
+from tadoru.morph.lexicon import class_number
 from tadoru.morph.nbest import cheapest_paths
 from tadoru.morph.viterbi import STEP, best_previous, connect
 
@@ -202,7 +202,7 @@ def _describe_nodes(
             node.cost = total - before.total - tables.matrix[u(word.left), u(before.right)]
             node.start, node.begin, node.end = start.offset, begin.offset, end
             node.low, node.high = low, low + start.arrivals
-            node.category, node.listed = begin.kind >> DEFAULT_SHIFT & 0xFF, listed - k
+            node.category, node.listed = class_number(begin.kind), listed - k
         if begin.known == END_SURFACE and sentence + 2 < len(firsts):
             sentence, listed, spent = sentence + 1, listed + 1, window.nodes[u(span.node)].total
             firsts[sentence] = listed

@@ -4,11 +4,12 @@ import csv
 import itertools
 import operator
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tadoru.core.errors import require
+from tadoru.core.kernel import inline
 
 # MeCab's token, with the size of the feature string in the field that it leaves unused.
 ROW = np.dtype(
@@ -90,6 +91,12 @@ class Homographs(NamedTuple):
     surfaces: list[str]  # distinct and sorted
     order: np.ndarray
     starts: np.ndarray
+
+
+@inline
+def class_number(kind: Any) -> Any:
+    """Of a packed class, or an array of them: the class whose unknown words it takes."""
+    return kind >> DEFAULT_SHIFT & 0xFF
 
 
 def make_lexicon(entries: Iterable[Row]) -> Lexicon:

@@ -19,7 +19,7 @@ from tadoru.morph.context import SKIPPED
 from tadoru.morph.dictionary import Dictionary
 from tadoru.morph.lattice import Lattice, check_sizes, fill_window, link_nodes
 from tadoru.morph.layout import FIRST_CLASS
-from tadoru.morph.lexicon import DEFAULT_SHIFT, GROUP, LENGTH_SHIFT, split_fields
+from tadoru.morph.lexicon import GROUP, LENGTH_SHIFT, class_number, split_fields
 from tadoru.morph.viterbi import encode_sentences
 
 # Text with a boundary at each end; with a pattern, it is one token whose features match that.
@@ -111,7 +111,7 @@ class _Matcher:
         words = [word for low, count in whole for word in self._fitting(low, count, pattern)]
         kind = self._kinds.item(begin)
         if words:
-            return _Match(words, kind >> DEFAULT_SHIFT & 0xFF)
+            return _Match(words, class_number(kind))
         # MeCab takes the last character's class, unless the first one's could have made the word.
         most = max(kind >> LENGTH_SHIFT & 0xF, self._tables.max_group + 1 if kind & GROUP else 0)
         if self._runs.item(begin) == stop - begin <= most:
@@ -121,7 +121,7 @@ class _Matcher:
         return self._unknown(self._kinds.item(stop - 1), pattern)
 
     def _unknown(self, kind: int, pattern: str) -> _Match:
-        category = kind >> DEFAULT_SHIFT & 0xFF
+        category = class_number(kind)
         low, count, *_ = self._tables.surfaces.item(FIRST_CLASS + category)
         return _Match(self._fitting(low, count, pattern), category)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from tadoru.core.kernel import inline, kernel
 from tadoru.core.machine import copy_bytes, i64, load64, prefetch, select, store64, u
+from tadoru.core.numerals import write_integer
 from tadoru.morph import templates as t
 from tadoru.morph.copying import append_bytes
 from tadoru.morph.dictionary import Features
@@ -15,7 +16,7 @@ from tadoru.morph.layout import END_ROW
 START_ROW, LAST_PATH_ROW = -1, -2
 NO_SUCH_FIELD = -1
 
-_NUMBER_SIZE = 24
+_NUMBER_SIZE, _MILLION = 24, 10**6
 _AHEAD = 12  # steps
 _SLOTS, _SLOT_SIZE = 1 << 15, 128
 
@@ -197,16 +198,11 @@ def _append_value(out: np.ndarray, size: int, value: int, code: int) -> int:
     if code == t.BYTE:
         out[u(size)] = value
         return size + 1
-    decimals = 6 * (code == t.MILLIONTHS)
     out[u(size)] = ord("-")
-    size += value < 0
-    value, digits, bound = abs(value), 1, 10
-    while digits <= decimals or (value >= bound and digits < 19):
-        digits, bound = digits + 1, bound * 10
-    stop = size + digits + (decimals > 0)
-    for at in range(stop - 1, size - 1, -1):
-        if decimals and at == stop - 1 - decimals:
-            out[u(at)] = ord(".")
-        else:
-            out[u(at)], value = ord("0") + value % 10, value // 10
+    size, value = size + (value < 0), abs(value)
+    if code == t.INTEGER:
+        return write_integer(out, size, value)
+    point = write_integer(out, size, value // _MILLION)
+    stop = write_integer(out, point, _MILLION + value % _MILLION)  # its first digit is overwritten
+    out[u(point)] = ord(".")
     return stop

@@ -10,7 +10,7 @@ from tadoru.morph import templates
 from tadoru.morph.dictionary import Dictionary
 from tadoru.morph.lattice import Lattice, Marginals
 from tadoru.morph.layout import END_ROW, FIRST_CLASS
-from tadoru.morph.lexicon import DEFAULT_SHIFT, ROW, Row, make_lexicon
+from tadoru.morph.lexicon import ROW, Row, class_number, make_lexicon
 from tadoru.morph.render import LAST_PATH_ROW, START_ROW, Page
 
 _NEED_A_LATTICE = ("t", "pi", "pE")
@@ -53,12 +53,6 @@ class Sheet:
         match macro:
             case "h" | "c" | "pw" | "phl" | "phr":
                 return self._rows[{"h": "pos_id", "phl": "left", "phr": "right"}.get(macro, "cost")]
-            case "s":
-                known = steps["row"] >= self.dictionary.first_known
-                known &= steps["row"] < len(self.dictionary.features.rows)
-                special = [steps["row"] == row for row in (START_ROW, END_ROW, LAST_PATH_ROW)]
-                statuses = [templates.BOS, templates.EOS, templates.EON, templates.KNOWN]
-                return np.select([*special, known], statuses, templates.UNKNOWN)
             case "L":
                 return self._sentences[1] - self._sentences[0]
             case "ps" | "pe":
@@ -164,7 +158,7 @@ class LatticeSheet(Sheet):
         ids[np.lexsort((-nodes["listed"], nodes["high"]))] = np.arange(len(nodes))
         ids -= firsts[:-1].repeat(np.diff(firsts))
         # It also makes unused nodes of trailing space.
-        lasts, space = firsts[1:] - 1, tables.characters.item(ord(" ")) >> DEFAULT_SHIFT & 0xFF
+        lasts, space = firsts[1:] - 1, class_number(tables.characters.item(ord(" ")))
         spaced = lasts[nodes["start"][lasts] != nodes["begin"][lasts]]
         ids[spaced] += tables.surfaces[FIRST_CLASS + space]["count"]
         return ids

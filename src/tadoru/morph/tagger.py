@@ -72,11 +72,15 @@ class Tagger:
 
     def __call__(self, text: str, *, expand: bool = False) -> list[Token]:
         """The tokens of the best path. `expand` replaces Korean contractions by their morphemes."""
+        if not isinstance(text, str):
+            raise _not_text(text)
         tokens = self.analyser.analyse(text, True)
         return expanded(tokens) if expand else tokens
 
     def split(self, text: str, *, expand: bool = False) -> list[str]:
         """The surfaces of the best path."""
+        if not isinstance(text, str):
+            raise _not_text(text)
         if expand:
             return [token.surface for token in self(text, expand=True)]
         return self.analyser.analyse(text, False)
@@ -86,6 +90,9 @@ class Tagger:
     ) -> Sequence[list[Token]]:
         """The tokens of each text."""
         require(not isinstance(texts, str), "tag_many takes many texts; for one, call tagger(text)")
+        texts = list(texts)
+        if others := [text for text in texts if not isinstance(text, str)]:
+            raise _not_text(others[0])
         return Tagged(self.analyser, texts, expand, threads)
 
     def wakati(self, data: bytes, *, mark_spaces: bool = False) -> bytes:
@@ -103,6 +110,8 @@ class Tagger:
         """Every candidate word of a sentence, or of pieces as `partial` takes them."""
         if isinstance(text, str):
             return build_lattice(self.dictionary.all_tables, encode_sentences([text]))
+        if isinstance(text, bytes) or not isinstance(text, Iterable):
+            raise _not_text(text)
         return partial_lattice(self.dictionary, [text])
 
     def partial(self, pieces: Sequence[Piece]) -> list[Token]:
@@ -163,17 +172,10 @@ class Tagger:
     def add_words(self, path: FilePath, *, encoding: str = "utf-8") -> None:
         """Add the words of a CSV file or a compiled user dictionary: all, or on an error none."""
         if user_words.is_compiled(path):
-            drafts = list(
-                map(Draft, user_words.read_compiled(path, self._base.tables.matrix.shape))
-            )
+            rows = user_words.read_compiled(path, self._base.tables.matrix.shape)
+            self._drafts.extend([Draft(row) for row in rows])
         else:
-            drafts = []
-            for place, word in user_words.read_csv(path, encoding):
-                try:
-                    drafts.append(self._classes.complete(word))
-                except TadoruError as error:
-                    raise TadoruError(f"{place}: {error}") from None
-        self._drafts.extend(drafts)
+            self._drafts.extend(self._classes.complete_all(user_words.read_csv(path, encoding)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A dictionary on disk is pickled as its path; user words go with their settled costs."""
@@ -188,3 +190,8 @@ class Tagger:
             self._drafts = list(map(Draft, rows))
             additions = add_words(self._base, Additions(self._base, [], costs), self._drafts, False)
             self._current = (len(rows), Analyser(additions.dictionary, self.tagset), additions)
+
+
+def _not_text(value: object) -> TadoruError:
+    cure = "tag_many takes several" if isinstance(value, list | tuple) else "decode or skip it"
+    return TadoruError(f"a text must be one str, not {type(value).__name__}; {cure}")

@@ -99,10 +99,9 @@ class Entry:
                 self.lemma = self.morphemes[0][0]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Entry) and (self.feature, self.known) == (
-            other.feature,
-            other.known,
-        )
+        if not isinstance(other, Entry):
+            return NotImplemented
+        return self.feature == other.feature and self.known == other.known
 
     def __hash__(self) -> int:
         return hash(self.feature)

@@ -36,7 +36,7 @@ _SURFACES = {"m": [SURFACE], "M": [SPACE, SURFACE], "pS": [SPACE]}
 _COLUMNS = {
     macro: code
     for code, macros in {
-        INTEGER: "L h c t s pi ps pe pC pw pc pn pl pL phl phr pI",
+        INTEGER: "L h c t pi ps pe pC pw pc pn pl pL phl phr pI",
         MILLIONTHS: "P pP pA pB",
         BYTE: "pb",
     }.items()
@@ -112,12 +112,14 @@ def _parse(template: str, status: int, columns: list[str]) -> list[_Operation]:
         return columns.index(name)
 
     found: list[_Operation] = []
+    constants = {"%": "%", "s": str(status)}
     for piece in _PIECE.finditer(template):
         macro = piece["macro"]
         if piece["fields"]:
             found += _fields(piece, template)
-        elif macro is None or macro == "%":
-            text = (piece["text"] or macro or unescaped(piece[0])).encode(errors="surrogateescape")
+        elif macro is None or macro in constants:
+            literal = constants[macro] if macro else piece["text"] or unescaped(piece[0])
+            text = literal.encode(errors="surrogateescape")
             last = found.pop() if found else _Operation(NOTHING)
             found.append(last._replace(text=last.text + text))
         elif macro in _SURFACES:

@@ -28,9 +28,7 @@ _COLUMNS = {
 }
 _LONE_HEADERS = (["surface"], ["word"], ["表層形"], ["표층형"])
 _NUMBER = re.compile(r"[-+]?\d{1,9}(\.0)?|")  # pandas adds .0 in a column that has gaps
-_READING = re.compile("(?!アルファベット$|フィラー$)[ぁ-ヾ]+")  # those two are parts of speech
 _TITLE_ROWS = 5
-_MOST_LEVELS = 4
 
 
 class Word(NamedTuple):
@@ -43,6 +41,7 @@ class Word(NamedTuple):
     left: int | None = None
     right: int | None = None
     cost: int | None = None
+    unlabelled: Sequence[str] = ()  # the cells after the part of speech, in a CSV with no header
 
 
 def is_compiled(path: FilePath) -> bool:
@@ -52,12 +51,10 @@ def is_compiled(path: FilePath) -> bool:
 
 
 def read_compiled(path: FilePath, shape: tuple[int, ...]) -> list[Row]:
-    surfaces, rows, features = compiled.read_lexicon(Path(path), compiled.USER, shape)
+    lexicon = compiled.read_lexicon(Path(path), compiled.USER, shape)
     return [
-        Row(surface, left, right, cost, features[at : at + size].decode(errors="replace"), pos_id)
-        for surface, (left, right, pos_id, cost, at, size) in zip(
-            surfaces, rows.tolist(), strict=True
-        )
+        Row(lexicon.surfaces[k], left, right, cost, lexicon.feature(k), pos_id)
+        for k, (left, right, pos_id, cost, _, _) in enumerate(lexicon.rows.tolist())
     ]
 
 
@@ -144,10 +141,7 @@ def _named(cells: list[str]) -> dict[str, list[str]]:
             "cost": cells[3:4],
             "pos": cells[4:],
         }
-    pos = split_pos("".join(cells[1:2]))
-    if 0 < len(cells) - 2 <= _MOST_LEVELS and _READING.fullmatch(cells[-1]):
-        return {"surface": cells[:1], "pos": pos + cells[2:-1], "reading": cells[-1:]}
-    return {"surface": cells[:1], "pos": pos + cells[2:]}
+    return {"surface": cells[:1], "pos": split_pos("".join(cells[1:2])), "unlabelled": cells[2:]}
 
 
 def _word(values: dict[str, list[str]], place: str) -> Word:
@@ -160,5 +154,5 @@ def _word(values: dict[str, list[str]], place: str) -> Word:
         "write surface,left,right,cost,features or surface,part of speech",
     )
     left, right, cost = (int(float(number)) if number else None for number in numbers)
-    surface, features = text.get("surface", ""), values.get("pos", [])
-    return Word(surface, features, text.get("lemma"), text.get("reading"), left, right, cost)
+    given = text.get("surface", ""), values.get("pos", []), text.get("lemma"), text.get("reading")
+    return Word(*given, left, right, cost, values.get("unlabelled", ()))

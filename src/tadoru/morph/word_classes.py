@@ -1,17 +1,21 @@
 """Complete a user's word from the dictionary's own rows of the same part of speech."""
 
 import functools
-from collections.abc import Sequence
+import re
+import warnings
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from tadoru.core.errors import TadoruError, require
+from tadoru.core.errors import TadoruError, TadoruWarning, require
 from tadoru.morph.characters import as_looked_up
 from tadoru.morph.dictionary import Dictionary
 from tadoru.morph.lexicon import MAX_SURFACE, NO_POS_ID, Row, join_fields, split_fields
 from tadoru.morph.tagset import FINAL_CONSONANT, Tagset, final_consonant
 from tadoru.morph.user_words import Word
+
+_KANA = re.compile("[ぁ-ヾ]+")
 
 
 class Draft(NamedTuple):
@@ -37,6 +41,39 @@ class WordClasses:
         self._dictionary, self._tagset = dictionary, tagset
         self._found: dict[tuple[tuple[str, ...], str], tuple[_Class | None, list[str]]] = {}
         self._grammar = tagset.grammar
+
+    def complete_all(self, words: Iterable[tuple[str, Word]]) -> list[Draft]:
+        """Each word comes after its place in a file, for messages."""
+        drafts, notes = [], []
+        for place, word in words:
+            try:
+                labelled, unused = self._labelled(word)
+                drafts.append(self.complete(labelled))
+            except TadoruError as error:
+                raise TadoruError(f"{place}: {error}") from None
+            notes += [f"{place}: ignored {cell!r}" for cell in unused]
+        if notes:
+            more = f" and {len(notes) - 1:,} more" * (len(notes) > 1)
+            warnings.warn(
+                f"{notes[0]}{more}, as neither a part of speech of this dictionary nor a reading; "
+                "name the columns in a header row, such as surface,pos,lemma,note",
+                TadoruWarning,
+                stacklevel=3,
+            )
+        return drafts
+
+    def _labelled(self, word: Word) -> tuple[Word, list[str]]:
+        """The word with its unlabelled cells as fields and a reading, and those that are neither."""
+        fields, rest = list(word.features), list(word.unlabelled)
+        whole_row = len(fields) + len(rest) >= self._tagset.width
+        while rest and (
+            whole_row or len(fields) >= self._grammar or rest[0] in self._grammar_terms
+        ):
+            fields.append(rest.pop(0))
+        if reading := next(filter(_KANA.fullmatch, rest), None):
+            rest.remove(reading)
+        labelled = word._replace(features=fields, reading=word.reading or reading, unlabelled=())
+        return labelled, [cell for cell in rest if cell not in ("", "*")]
 
     def complete(self, word: Word) -> Draft:
         tagset, surface = self._tagset, as_looked_up(word.surface.strip(" \t\r\n"))
@@ -103,6 +140,10 @@ class WordClasses:
         if kind.fields[: len(fields)] == fields and not tagset.korean:
             return kind, kind.fields[: self._grammar]
         return kind, fields
+
+    @functools.cached_property
+    def _grammar_terms(self) -> set[str]:
+        return {"", "*", *(field for c in self._classes for field in c.fields[: self._grammar])}
 
     @functools.cached_property
     def _classes(self) -> list[_Class]:

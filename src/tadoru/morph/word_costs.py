@@ -13,7 +13,7 @@ import numpy as np
 from tadoru.morph.dictionary import Dictionary
 from tadoru.morph.layout import END_ROW
 from tadoru.morph.lexicon import Row, make_lexicon
-from tadoru.morph.viterbi import best_steps, encode_sentences
+from tadoru.morph.viterbi import TERMINATOR, best_steps, encode_sentences
 from tadoru.morph.word_classes import Draft
 
 _Frames = Sequence[tuple[str, str]]
@@ -120,9 +120,8 @@ def _try(dictionary: Dictionary, words: list[str], frames: _Frames) -> _Trial:
     sizes = np.diff(np.flatnonzero(np.frombuffer(plain, np.uint8) == plain[-1]), prepend=-1) - 1
     for f, frame in enumerate(frames):
         prefix, suffix = (part.encode() for part in frame)
-        text = (prefix + plain.replace(plain[-1:], suffix + plain[-1:] + prefix)).removesuffix(
-            prefix
-        )
+        between = suffix + TERMINATOR + prefix
+        text = (prefix + plain.replace(TERMINATOR, between)).removesuffix(prefix)
         steps = best_steps(dictionary.tables, text)
         last = steps["row"] == END_ROW
         word = np.cumsum(last) - last
