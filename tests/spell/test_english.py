@@ -175,7 +175,7 @@ def test_large_inputs_and_thread_counts(english):
     assert english.fix(typed * 10_000) == meant * 10_000
     assert english.fix("teh " * 5_000).count("the") > 4_900
     for threads in (1, 3):
-        assert english.fix_many([typed] * 10_000, threads) == [meant] * 10_000
+        assert english.fix_many([typed] * 10_000, threads=threads) == [meant] * 10_000
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(english.fix, [typed] * 200)) == {meant}
 

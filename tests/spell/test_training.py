@@ -6,8 +6,9 @@ from unicodedata import normalize
 import pytest
 
 from tadoru import TadoruError, lm, spell
+from tadoru.spell.alignment import changes
 from tadoru.spell.evaluation import compare
-from tadoru.spell.pairs import changes, read_pairs
+from tadoru.spell.pairs import read_pairs
 
 GERMAN = ["Die Straße führt über die Brücke.", "Das Mädchen läuft zur Schule."] * 5
 
@@ -65,6 +66,27 @@ def test_pairs_as_people_save_them(tmp_path):
     assert read_pairs(path) == [("teh", "the")]
     path.write_text("teh\tthe\nteh,the\n")
     with pytest.raises(TadoruError, match="line 2: expected"):
+        read_pairs(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "teh\tthe\t1,204\nadn\tand\t\t0.5",
+        "typo\tcorrection\tnote\nteh\tthe\ta swap\nadn\tand",
+        '"id"\t"source"\t"correct"\t"typo"\n1\t\tthe\tteh\n2\tmail\t"and"\t"adn"',
+        "# from the logs\n# typed\tmeant\n\t\nteh\tthe\nadn\tand",
+    ],
+)
+def test_pairs_among_other_columns(tmp_path, text):
+    (path := tmp_path / "pairs.tsv").write_text(text)
+    assert read_pairs(path) == [("teh", "the"), ("adn", "and")]
+
+
+@pytest.mark.parametrize("row", ["teh\tthe\ta swap", "7\tteh\tthe", "7\tteh\t3"])
+def test_other_columns_of_text_need_headings(tmp_path, row):
+    (path := tmp_path / "pairs.tsv").write_text(f"adn\tand\n{row}")
+    with pytest.raises(TadoruError, match="line 2: there are 3 columns; head"):
         read_pairs(path)
 
 

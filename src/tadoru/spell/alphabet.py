@@ -73,5 +73,10 @@ class Alphabet:
         return frozen(table)
 
 
+def fold(text: str) -> str:
+    """Text as a word list has it: in lower case, with straight apostrophes."""
+    return text.lower().replace("’", "'")
+
+
 def code_points(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)

@@ -8,7 +8,7 @@ from tadoru.core.errors import require
 from tadoru.core.lexicon import NOTHING, look_up
 from tadoru.core.vocabulary import MARKERS, UNK, GrowingVocabulary, Vocabulary
 from tadoru.lm.model import Model
-from tadoru.spell.alphabet import Alphabet
+from tadoru.spell.alphabet import Alphabet, fold
 from tadoru.spell.candidates import (
     GUESS_SHIFT,
     GUESSES,
@@ -22,17 +22,11 @@ from tadoru.spell.candidates import (
 )
 from tadoru.spell.channel import LONGEST_WORD, NEVER, SCALE, make_channel, typing_cost
 from tadoru.spell.decoder import EDIT, Draft
-from tadoru.spell.proposals import (
-    DOUBT,
-    MOST_EDITS,
-    Output,
-    Tables,
-    identify,
-    propose,
-    search,
-)
+from tadoru.spell.doubts import DOUBT, identify, search
+from tadoru.spell.proposals import MOST_EDITS, Output, propose
 from tadoru.spell.scanning import scan
 from tadoru.spell.speller import Parts, Speak, Speller
+from tadoru.spell.tables import Tables
 from tadoru.spell.weights import Weights
 
 _MARKS = ".,;:!?()"
@@ -48,7 +42,7 @@ class AlphabeticSpeller(Speller):
         index, lines = index_words(self.alphabet, arrays, words)
         self._lines, self._cuts = lines, index.lexicon.cuts.data
         # Only a capital inside a word is surely meant: lists are often in capitals or title case.
-        self._cased = {w.lower(): w for w in words if w[1:] != w[1:].lower() and not w.isupper()}
+        self._cased = {fold(w): w for w in words if w[1:] != w[1:].lower() and not w.isupper()}
         near_starts = np.zeros(len(index.words) + 1, np.uint32)
         require(arrays["near_counts"].dtype == np.uint8, "its guesses are malformed")
         near_starts[len(MARKERS) + 1 :][: len(arrays["near_counts"])] = arrays["near_counts"]
@@ -120,7 +114,7 @@ def index_words(
     found = {(arrays[name].dtype, arrays[name].shape) for name in ("costs", "flags")}
     require(found == {(np.dtype("u1"), numbers.shape)}, "its word list is malformed")
     allowed = set(alphabet.letters)
-    forms = dict.fromkeys(" ".join(personal).lower().replace("’", "'").replace("-", " ").split())
+    forms = dict.fromkeys(fold(" ".join(personal)).replace("-", " ").split())
     own = [word for word in forms if len(word) <= LONGEST_WORD and allowed.issuperset(word)]
     added = table.add_lines(alphabet.encode("".join(f"{word}\n" for word in own)).tobytes())
     lines += "".join(f"{word}\n" for word, at in zip(own, added, strict=True) if at >= stored)

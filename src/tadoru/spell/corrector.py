@@ -81,7 +81,7 @@ class Corrector:
         """The text with its misspellings corrected and all else exactly as it was."""
         return apply(text, self.find(hide_markup(_require_text(text)), checking=False))
 
-    def fix_many(self, texts: Iterable[str], threads: int | None = None) -> list[str]:
+    def fix_many(self, texts: Iterable[str], *, threads: int | None = None) -> list[str]:
         """Each text, as `fix` would give it."""
         require(not isinstance(texts, str), "fix_many takes a list of texts; for one, call fix")
         batches = list(text_batches(map(_require_text, texts), _PIECE))
@@ -99,7 +99,7 @@ class Corrector:
     ) -> Evaluation:
         """Fix the first of each (typed, meant) pair, and compare. `lower` ignores case."""
         rows = read_pairs(pairs, encoding)
-        return compare(rows, self.fix_many((typed for typed, _ in rows), threads), lower)
+        return compare(rows, self.fix_many((typed for typed, _ in rows), threads=threads), lower)
 
     def explain(self, text: str) -> "Explanation":
         """The scores of each correction that was in contention: a table and a picture."""

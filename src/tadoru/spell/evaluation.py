@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tadoru.spell.pairs import changes
+from tadoru.spell.alignment import changes
 
 
 class Evaluation(NamedTuple):
@@ -28,11 +28,9 @@ def compare(pairs: Sequence[tuple[str, str]], fixed: Sequence[str], lower: bool)
             {i for start, end, _ in some for i in range(start, end)} for some in (wanted, got)
         )
         right, errors, edits = right + len(wanted & got), errors + len(wanted), edits + len(got)
-        words, sound, broken = (
-            words + len(typed),
-            sound + len(typed) - len(wrong),
-            broken + len(touched - wrong),
-        )
+        words += len(typed)
+        sound += len(typed) - len(wrong)
+        broken += len(touched - wrong)
     shares = [(right, edits), (right, errors), (2 * right, edits + errors), (broken, sound)]
     precision, recall, f1, share_broken = (100 * part / max(whole, 1) for part, whole in shares)
     return Evaluation(precision, recall, f1, share_broken, errors, edits, words)

@@ -112,11 +112,8 @@ def _emit(
             return count
         out.points[u(at + 1 + i)] = word[u(i)]
     out.points[u(at + 1 + len(word))] = CLOSE
-    out.starts[u(count + 1)], out.parents[u(count)], out.costs[u(count)] = (
-        at + len(word) + 2,
-        parent,
-        cost,
-    )
+    out.starts[u(count + 1)] = at + len(word) + 2
+    out.parents[u(count)], out.costs[u(count)] = parent, cost
     return count + 1
 
 

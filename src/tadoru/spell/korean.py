@@ -148,9 +148,8 @@ class KoreanSpeller(Speller):
             + weights.syllables * (log10 - own[parents])
             + weights.lattice * (lattice[parents] - lattice[len(words) :]) / 1000
         )
-        for k in np.argsort(-priors, kind="stable")[
-            : np.count_nonzero(priors > _HOPELESS)
-        ].tolist():
+        hopeful = np.count_nonzero(priors > _HOPELESS)
+        for k in np.argsort(-priors, kind="stable")[:hopeful].tolist():
             found = options[word := words[parents[k]]]
             if len(found) < _EDITS and texts[k] not in (word, *dict(found)):
                 found.append((texts[k], priors[k]))

@@ -1,7 +1,7 @@
-"""Read pairs of typed and meant text, and find what differs between the two."""
+"""Read pairs of typed and meant text."""
 
-import csv
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -10,100 +10,70 @@ from tadoru.core.output import FilePath
 from tadoru.core.text import display_name, read_lines
 
 Pairs = FilePath | Iterable[tuple[str, str]]
-Change = tuple[int, int, str]  # words[start:end] become this
 
-MAX_DIFFERING_WORDS = 2000
-
-_HEADINGS = {"typo", "typed", "noisy", "wrong", "misspelling", "error", "source"}
-_MEANT_HEADINGS = {"correction", "meant", "clean", "right", "correct", "target"}
-_MOVES = ((1, 1), (1, 2), (2, 1), (1, 3), (3, 1), (1, 0), (0, 1))
+_HEADINGS = (
+    ("typed", "typo", "misspelling", "misspelled", "noisy", "wrong", "error", "source"),
+    ("meant", "correction", "corrected", "correct", "clean", "right", "target"),
+)
+_NUMBER = re.compile(r"[\d.,% ]*")
 
 
 def read_pairs(pairs: Pairs, encoding: str = "utf-8") -> list[tuple[str, str]]:
     """From a file with a tab between the typed and the meant text, or from an iterable."""
-    in_file = isinstance(pairs, str | os.PathLike)
-    rows = _rows(pairs, encoding) if isinstance(pairs, str | os.PathLike) else pairs
+    if isinstance(pairs, str | os.PathLike):
+        name, pairs = display_name(pairs), _read_file(pairs, encoding)
+    else:
+        name = "the list"
     found = []
-    for row in rows:
+    for row in pairs:
         require(len(row) == 2 and not isinstance(row, str), "each pair is (typed, meant)")
         found.append((unicodedata.normalize("NFC", row[0]), unicodedata.normalize("NFC", row[1])))
-    first, second = map(str.lower, found[0] if found else ("", ""))
-    if first in _HEADINGS and second in _MEANT_HEADINGS:
-        del found[0]
-    elif first in _MEANT_HEADINGS and second in _HEADINGS:
-        found = [(typed, meant) for meant, typed in found[1:]]
-    name = display_name(pairs) if in_file else "the list"  # type: ignore[arg-type]
     require(found, f"{name} has no pairs; give the typed text, a tab and the meant text")
     return found
 
 
-def _rows(path: FilePath, encoding: str) -> Iterator[Sequence[str]]:
+def _read_file(path: FilePath, encoding: str) -> Iterator[tuple[str, str]]:
+    columns, first = None, True
     for number, line in enumerate(read_lines(path, encoding), 1):
-        fields = [field.strip() for field in line.strip().split("\t")]
-        if len(fields) == 2:
-            yield _unquoted(fields)
-        elif line.strip() and line[0] != "#":
+        cells = [cell.strip() for cell in line.split("\t")]
+        if not any(cells) or (line[0] == "#" and len(cells) == 1):
+            continue
+        if first:
+            columns, first = _named_columns(cells), False
+            if columns:
+                continue
+        try:
+            yield _unquoted(*_pair_of(cells, columns))
+        except TadoruError as error:
+            raise TadoruError(f"{display_name(path)}, line {number}: {error}") from None
+
+
+def _named_columns(cells: Sequence[str]) -> list[int] | None:
+    """Where the typed and the meant text are, if this is a row of headings."""
+    given = [cell.strip('#" ').lower() for cell in cells]
+    typed, meant = ([given.index(name) for name in names if name in given] for names in _HEADINGS)
+    return [typed[0], meant[0]] if typed and meant else None
+
+
+def _pair_of(cells: list[str], columns: list[int] | None) -> list[str]:
+    """Without headings only numbers may follow a pair: other text could be either half of it."""
+    if columns:
+        pair = [cells[k] for k in columns if k < len(cells)]
+    else:
+        cells = [cell for cell in cells if cell]
+        pair, more = cells[:2], cells[2:]
+        counts = all(_NUMBER.fullmatch(cell.strip('"')) for cell in more)
+        if more and (not counts or any(map(_NUMBER.fullmatch, pair))):
             raise TadoruError(
-                f"{display_name(path)}, line {number}: expected the typed text, one tab and the "
-                "meant text"
+                f"there are {len(cells)} columns; head the two to read `typed` and `meant` in a "
+                "first row, or remove the others"
             )
+    require(len(pair) == 2 and all(pair), "expected the typed text, a tab and the meant text")
+    return pair
 
 
-def _unquoted(fields: list[str]) -> list[str]:
+def _unquoted(typed: str, meant: str) -> tuple[str, str]:
     """Take off a spreadsheet's quotation marks, but not those of a sentence that is a quotation."""
-    quoted = all(len(field) > 1 and field[0] == field[-1] == '"' for field in fields)
-    if quoted and all('"' not in field[1:-1].replace('""', "") for field in fields):
-        return [next(csv.reader([field]))[0] for field in fields]
-    return fields
-
-
-def edit_table(a: str, b: str) -> list[list[int]]:
-    """table[i][j] is the edit distance from a[:i] to b[:j]."""
-    table = [list(range(i, i + len(b) + 1)) for i in range(len(a) + 1)]
-    for i, x in enumerate(a, 1):
-        above, row = table[i - 1], table[i]
-        for j, y in enumerate(b, 1):
-            row[j] = min(above[j - 1] + (x != y), above[j] + 1, row[j - 1] + 1)
-    return table
-
-
-def shared_ends(a: Sequence[str], b: Sequence[str]) -> tuple[int, int]:
-    """How many items agree at the start, and how many of the rest at the end."""
-    size = min(len(a), len(b))
-    head = next((i for i in range(size) if a[i] != b[i]), size)
-    return head, next((i for i in range(size - head) if a[~i] != b[~i]), size - head)
-
-
-def changes(typed: list[str], meant: list[str]) -> set[Change]:
-    """The words that differ, by the cheapest alignment that may also split and join them."""
-    head, tail = shared_ends(typed, meant)
-    a, b = typed[head : len(typed) - tail], meant[head : len(meant) - tail]
-    require(
-        max(len(a), len(b)) <= MAX_DIFFERING_WORDS and abs(len(a) - len(b)) <= 100,
-        f"a pair is too long or too unlike to align; put one sentence on each line: {typed[:8]}",
-    )
-    band = abs(len(a) - len(b)) + 3
-    best: dict[tuple[int, int], tuple[float, int, int]] = {(0, 0): (0, 0, 0)}
-    for i in range(len(a) + 1):
-        for j in range(max(i - band, 0), min(i + band, len(b)) + 1):
-            ways = [
-                (best[i - p, j - q][0] + _cost(a[i - p : i], b[j - q : j]), p, q)
-                for p, q in _MOVES
-                if (i - p, j - q) in best
-            ]
-            if ways:
-                best[i, j] = min(ways)
-    found, i, j = set(), len(a), len(b)
-    while i or j:
-        _, p, q = best[i, j]
-        if a[i - p : i] != b[j - q : j]:
-            found.add((head + i - p, head + i, " ".join(b[j - q : j])))
-        i, j = i - p, j - q
-    return found
-
-
-def _cost(old: list[str], new: list[str]) -> float:
-    if set(old) & set(new):  # an unchanged word is never part of a change
-        return 0 if old == new else float("inf")
-    letters = edit_table("".join(old)[:64], "".join(new)[:64])[-1][-1]
-    return letters + 0.5 + 0.6 * abs(len(old) - len(new))
+    if all(re.fullmatch(r'"(?:[^"]|"")*+"', cell) for cell in (typed, meant)):
+        typed, meant = (cell[1:-1].replace('""', '"') for cell in (typed, meant))
+    return typed, meant

@@ -69,6 +69,13 @@ def scan(alphabet: Alphabet, marks: np.ndarray, text: str) -> Tokens:
 
 
 @inline
+def letter_span(tokens: Tokens, t: int) -> slice:
+    """Where a word's letters are, less any 's that has been taken off it."""
+    start = i64(tokens.bounds[u(t)])
+    return slice(start, start + tokens.items[u(t)].end - tokens.items[u(t)].start)
+
+
+@inline
 def _is_letter(kind: int) -> bool:
     return (kind == LOWER) | (kind == UPPER)
 
@@ -94,10 +101,10 @@ def _read_chunk(points: np.ndarray, kinds: np.ndarray, start: int) -> tuple[int,
             prose &= not (at == start or (_is_letter(before) and _is_blank(after)))
         elif kind == OPENING:  # function(argument)
             prose &= not _is_letter(before)
-        elif (
-            points[u(at)] == ord(":") or points[u(at)] == ord("`") or points[u(at)] == ord("*")
-        ):  # a:b, a*b
-            prose &= not (_is_letter(after) and _is_letter(before) | (kind == PAUSE))
+        elif points[u(at)] == ord(":"):  # a:b, :b
+            prose &= not _is_letter(after)
+        elif points[u(at)] == ord("`") or points[u(at)] == ord("*"):  # a*b
+            prose &= not (_is_letter(before) and _is_letter(after))
         else:
             prose &= kind != FOREIGN
         at += 1

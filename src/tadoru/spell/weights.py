@@ -5,6 +5,23 @@ The language model's log10 probability has weight 1. One setting serves every ki
 
 from typing import NamedTuple
 
+from tadoru.core.kernel import inline
+from tadoru.core.machine import select, u
+from tadoru.spell.candidates import (
+    LISTED,
+    NAME,
+    SAME_SOUND,
+    SIMILAR_SOUND,
+)
+from tadoru.spell.channel import SCALE
+from tadoru.spell.scanning import (
+    ALL_CAPITALS,
+    CAPITAL,
+    FIRST_CAPITAL,
+    SMALL,
+    Tokens,
+)
+
 
 class Weights(NamedTuple):
     # Factors of the channel's log10 probability.
@@ -44,3 +61,34 @@ class Weights(NamedTuple):
     context: float = 3.0  # the most that context is expected to favour a common word's neighbour
     sharpness: float = 0.6  # a reading weighs 10 ** (sharpness * its score)
     trust: float = 0.94  # the confidence of an edit that has no rival
+
+
+@inline
+def channel_odds(weights: Weights, factor: float, packed: int) -> float:
+    """The weighted log10 P(typed | meant) of a guess."""
+    sound = packed >> 8 & 3
+    share = select(sound == SIMILAR_SOUND, weights.similar_sound, 1.0)
+    share = select(sound == SAME_SOUND, weights.same_sound, share)
+    return -factor * share * (packed & 0xFF) / SCALE
+
+
+@inline
+def doubtful_factor(weights: Weights, shape: int) -> float:
+    return weights.channel if shape == SMALL else weights.capital_channel
+
+
+@inline
+def shape_odds(weights: Weights, tokens: Tokens, t: int, flags: int) -> float:
+    """The odds for changing token t, by how it is written."""
+    token = tokens.items[u(t)]
+    odds = weights.attached * token.attached
+    if token.shape == SMALL:
+        return odds
+    if token.shape == ALL_CAPITALS:
+        return odds + weights.all_capitals + weights.short_capitals * (token.end - token.start < 5)
+    before, after = tokens.items[u(t - 1)].shape, tokens.items[u(min(t + 1, len(tokens.ids) - 1))]
+    in_name = FIRST_CAPITAL <= before <= CAPITAL or (token.joinable and after.shape == CAPITAL)
+    if token.shape == FIRST_CAPITAL and flags & (LISTED | NAME) == LISTED and not in_name:
+        return odds  # an ordinary word, at the start of a sentence
+    odds += weights.in_name * in_name + weights.known_name * (flags & NAME != 0)
+    return odds + (weights.capital if token.shape == CAPITAL else weights.first_capital)

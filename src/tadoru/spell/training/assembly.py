@@ -95,10 +95,8 @@ def alphabetic_parts(
         "flags": flags.astype(np.uint8),
         "rules": learn_rules(alphabet, alphabetic_priors(letters), usable, words[:_SAMPLE]),
     }
-    index, channel = (
-        index_words(alphabet, arrays)[0],
-        make_channel(arrays["rules"], alphabet.all_codes),
-    )
+    index, _ = index_words(alphabet, arrays)
+    channel = make_channel(arrays["rules"], alphabet.all_codes)
     numbers = {word: number for number, word in enumerate(words, len(MARKERS))}
     near: list[list[int]] = []
     for word, number in numbers.items():

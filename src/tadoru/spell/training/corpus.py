@@ -12,10 +12,12 @@ from tadoru.core.text import Paths
 from tadoru.lm.source import Source
 from tadoru.lm.tokenizers.lower import Lower
 from tadoru.spell import hangul
+from tadoru.spell.alignment import changes
+from tadoru.spell.alphabet import fold
 from tadoru.spell.candidates import LISTED, SUGGESTED
 from tadoru.spell.corrector import Corrector
 from tadoru.spell.loading import read_words
-from tadoru.spell.pairs import Pairs, changes, read_pairs
+from tadoru.spell.pairs import Pairs, read_pairs
 from tadoru.spell.training.assembly import (
     Entry,
     alphabet_of,
@@ -50,12 +52,9 @@ def train(
     """
     if script is not None:
         require_choice("script", script, SCRIPTS)
+    require(min_count is None or min_count >= 1, f"--min-count must be at least 1, not {min_count}")
     pairs = [] if typos is None else list(_word_pairs(read_pairs(typos, encoding)))
-    listed = (
-        set()
-        if words is None
-        else {w.lower().replace("’", "'") for w in read_words(words, encoding)}
-    )
+    listed = set(map(fold, read_words(() if words is None else words, encoding)))
     lines: list[str] = []
     counts: Counter[str] = Counter()
     for block in Source(paths, sentences, encoding).blocks("Reading"):
@@ -63,7 +62,6 @@ def train(
         counts.update(Lower().split_block(block).decode().split())
     if min_count is None:
         min_count = 2 if counts.total() > _LARGE_TEXT else 1
-    require(min_count >= 1, f"--min-count must be at least 1, not {min_count}")
     korean = Counter({word: n for word, n in counts.items() if hangul.WORD.fullmatch(word)})
     if script == "korean" or (script is None and 3 * korean.total() > counts.total()):
         model = lm.train(
@@ -88,7 +86,7 @@ def train(
 
 def _word_pairs(pairs: list[tuple[str, str]]) -> Iterator[Pair]:
     for pair in pairs:
-        typed, meant = (text.lower().replace("’", "'").split() for text in pair)
+        typed, meant = (fold(text).split() for text in pair)
         for start, end, word in changes(typed, meant):
             if end == start + 1:
                 yield typed[start].strip(punctuation), word.strip(punctuation), 1.0

@@ -13,9 +13,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from tadoru.spell.alignment import edit_table, shared_ends
 from tadoru.spell.alphabet import Alphabet
 from tadoru.spell.channel import LONGEST_PIECE, NEVER, RULE_WIDTH, SCALE, place_of
-from tadoru.spell.pairs import edit_table, shared_ends
 from tadoru.spell.training.priors import Priors, Rule
 
 Pair = tuple[str, str, float]  # typed, meant, and how much the pair counts
