@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import tadoru.morph.training.train as train
 from tadoru import morph
+from tadoru.morph.training import steps
+from tadoru.morph.training.fitting import History
 from tadoru.morph.training.optimiser import Optimiser, Penalty
 from tadoru.morph.training.sums import COUNT_UNIT, Graph, count_slots, make_sums, sum_paths
 
@@ -76,9 +77,9 @@ def objective_of(monkeypatch, tmp_path):
         def fit(objective, *_):
             weights = np.random.default_rng(0).normal(0, 0.2, len(objective.features))
             found.extend((objective, weights.astype(np.float32)))
-            return found[1], train.History()
+            return found[1], History()
 
-        monkeypatch.setattr(train, "fit", fit)
+        monkeypatch.setattr(steps, "fit", fit)
         morph.train(gold, tmp_path / "model", **options)
         return found
 

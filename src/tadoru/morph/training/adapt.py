@@ -14,16 +14,15 @@ from tadoru.morph.dictionary import load_dictionary
 from tadoru.morph.lexicon import Lexicon, Row, join_fields, make_lexicon, split_fields
 from tadoru.morph.tagset import Tagset
 from tadoru.morph.training import features, korean
-from tadoru.morph.training.fitting import Iteration
+from tadoru.morph.training.fitting import Iteration, make_schedule
 from tadoru.morph.training.problem import Model, blank_extras, build_lattices
+from tadoru.morph.training.report import Report
 from tadoru.morph.training.seed import check_fit, read_seed
-from tadoru.morph.training.train import Report, learn, make_corpus, make_schedule, read_inputs
+from tadoru.morph.training.steps import learn, make_corpus, read_inputs
 from tadoru.morph.training.widening import widened
-from tadoru.morph.training.words import UNKNOWN, Words, collect_words, count_usage
+from tadoru.morph.training.words import UNKNOWN, Words, collect_words
 from tadoru.morph.user_words import Word
 from tadoru.morph.word_classes import WordClasses
-
-_DEFAULT_C = 0.5
 
 
 def adapt(
@@ -45,9 +44,7 @@ def adapt(
     It gains the corpus's words. A smaller `c` keeps its costs nearer to what they were.
     """
     started = time.perf_counter()
-    schedule = make_schedule(
-        "l2", _DEFAULT_C if c is None else c, iterations, checkpoint, on_iteration
-    )
+    schedule = make_schedule("l2", c, iterations, checkpoint, on_iteration)
     sentences, held = read_inputs(corpus, heldout, output, checkpoint, encoding, threads)
     base = load_dictionary(dictionary)
     seed = read_seed(base.settings["dicdir"], None, output, compiled_only=True)
@@ -66,11 +63,10 @@ def adapt(
             _placed(surface, new.feature(k), classes, tagset) for k, surface in rows
         )
 
-    usage = count_usage(data.gold, data.trained)
-    words = collect_words(seed.parts, data.answers, usage, tagset, threads, complete, False)
+    words = collect_words(seed, data, complete, threads, adapting=True)
     design = _design(words, tagset, seed.parts.matrix.shape)
     if not (extras or portable):
-        extras = blank_extras(design, min(tagset.levels, 2), data.gold.starts.item(data.trained))
+        extras = blank_extras(design, min(tagset.levels, 2), data)
     model = Model(
         words,
         np.arange(len(words.origin)),
@@ -82,9 +78,8 @@ def adapt(
         design,
         base.cost_factor,
     )
-    model, report = learn(
-        model, data, build_lattices(model, data, False, 0.0, threads), schedule, threads
-    )
+    lattices = build_lattices(model, data, local=False, margin=0.0, threads=threads)
+    model, report = learn(model, data, lattices, schedule, threads)
     compiled.write_dictionary(Path(output), model.parts(model.chosen), model.settings)
     return report._replace(seconds=time.perf_counter() - started)
 

@@ -10,8 +10,9 @@ from tadoru.core.kernel import kernel
 from tadoru.morph.layout import END_ROW
 from tadoru.morph.tagset import Tagset
 from tadoru.morph.training import korean
+from tadoru.morph.training.answers import Answers, folds_of
 from tadoru.morph.training.gold import Gold
-from tadoru.morph.training.words import UNKNOWN, Answers, Words, folds_of
+from tadoru.morph.training.words import UNKNOWN, Words
 
 # Where several nodes agree: a listed word, else an unknown one, else a word hidden from this fold.
 _GUESSED, _HIDDEN, _WRONG_FIELD, _WRONG_BYTE = 1, 2, 1 << 3, 1 << 10

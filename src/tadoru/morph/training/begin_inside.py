@@ -41,11 +41,8 @@ def as_characters(sentences: list[Sentence], tagset: Tagset) -> list[Sentence]:
 
 
 def character_seed(seed: Seed) -> Seed:
-    width, classes, nothing = (
-        min(seed.tagset.levels, _LEVELS) + 1,
-        seed.parts.classes,
-        make_lexicon([]),
-    )
+    width = min(seed.tagset.levels, _LEVELS) + 1
+    classes, nothing = seed.parts.classes, make_lexicon([])
     table = classes.table & ~np.uint32(GROUP | INVOKE | 0xF << LENGTH_SHIFT)
     table |= np.uint32(INVOKE | 1 << LENGTH_SHIFT)
     parts = seed.parts._replace(

@@ -14,9 +14,9 @@ from tadoru.morph.tagger import Tagger
 from tadoru.morph.tagset import Tagset
 from tadoru.morph.tokens import Token
 from tadoru.morph.training import korean
+from tadoru.morph.training.answers import identity_width
 from tadoru.morph.training.gold import Sentence, Word, read_gold
 from tadoru.morph.training.seed import check_spaces
-from tadoru.morph.training.words import identity_width
 
 
 class Score(NamedTuple):

@@ -95,13 +95,8 @@ def _pos_ids(lexicon: Lexicon) -> Iterator[str]:
     open_rows, rules = np.arange(len(ids)), []
     for depth in range(1, _POS_FIELDS + 1):
         heads = Numbering(mix(*fields[:depth, open_rows]))
-        mixed = (
-            np.bincount(
-                heads.numbers, ids[open_rows] != ids[open_rows[heads.firsts]][heads.numbers]
-            )
-            > 0
-        )
-        mixed &= depth < _POS_FIELDS
+        differs = ids[open_rows] != ids[open_rows[heads.firsts]][heads.numbers]
+        mixed = (np.bincount(heads.numbers, differs) > 0) & (depth < _POS_FIELDS)
         for row in open_rows[heads.firsts[~mixed]].tolist():
             pattern = split_fields(lexicon.feature(row))[:depth]
             if ids[row] != NO_POS_ID and not any(c in "".join(pattern) for c in ' \t"'):

@@ -13,9 +13,10 @@ from tadoru.core.text import read_blocks
 from tadoru.morph.cells import mix
 from tadoru.morph.lexicon import join_fields, split_fields
 from tadoru.morph.tagset import Tagset
+from tadoru.morph.training.answers import identity_width
 from tadoru.morph.training.columns import ABSENT, NOTES, SPELLING, STAR, hash_texts
 from tadoru.morph.training.keys import Numbering
-from tadoru.morph.training.words import UNKNOWN, Words, identity_width
+from tadoru.morph.training.words import UNKNOWN, Words
 
 _MACRO = re.compile(r"%(?:([FLRN])(\??)\[(\d{1,2})\]|([tuwlr])|\{(\w+)\})")
 _NAMED = ("origin", *SPELLING)
@@ -71,10 +72,8 @@ class Design(NamedTuple):
         """For each unigram template, the key of each of these rows."""
         spelling = words.columns.spelling.take(rows, axis=1)
         sources = dict(zip(SPELLING, spelling[:, None], strict=True))
-        sources["F"], sources["N"] = (
-            self.own.take(rows, axis=1),
-            words.columns.notes.take(rows, axis=1),
-        )
+        sources["F"] = self.own.take(rows, axis=1)
+        sources["N"] = words.columns.notes.take(rows, axis=1)
         sources["origin"] = words.origin[None, rows]
         return (template.keys(sources) for template in self.unigrams)
 
@@ -95,24 +94,23 @@ def parse_templates(lines: Mapping[str, str]) -> tuple[list[Template], list[Temp
         require(
             kind in found and len(texts) == 1, f"{place}: expected UNIGRAM or BIGRAM and a template"
         )
-        macros = tuple(
-            Macro(letter, int(field), bool(optional))
-            if letter
-            else Macro(_WHOLE[whole], None if whole in "ulr" else 0)
-            if whole
-            else Macro(named, 0)
-            for letter, optional, field, whole, named in _MACRO.findall(texts[0])
-        )
-        name, allowed = (
-            _MACRO.sub("", texts[0]),
-            ("L", "R") if kind == "BIGRAM" else ("F", "N", *_NAMED),
-        )
+        macros = tuple(_macro(*groups) for groups in _MACRO.findall(texts[0]))
+        name = _MACRO.sub("", texts[0])
+        allowed = ("L", "R") if kind == "BIGRAM" else ("F", "N", *_NAMED)
         require(
             "%" not in name and all(macro.source in allowed for macro in macros),
             f"{place}: a {kind} template cannot have this macro; see docs/morph-training.md",
         )
         found[kind].append(Template(xxh3_64_intdigest(f"{kind}{name}".encode()), macros))
     return found["UNIGRAM"], found["BIGRAM"]
+
+
+def _macro(letter: str, optional: str, field: str, whole: str, named: str) -> Macro:
+    if letter:
+        return Macro(letter, int(field), bool(optional))
+    if whole:
+        return Macro(_WHOLE[whole], None if whole in "ulr" else 0)
+    return Macro(named, 0)
 
 
 def default_templates(tagset: Tagset) -> tuple[list[Template], list[Template]]:
@@ -176,6 +174,16 @@ def default_views(words: Words, tagset: Tagset) -> Views:
         for view, field in ((left, _FIRST_TAG), (right, _LAST_TAG)):
             view[0] = np.where(fields[field] > STAR, fields[field], fields[0])
     return Views(fields, left, right)
+
+
+def read_templates(
+    folder: Path, encoding: str
+) -> tuple[list[Template], list[Template], dict[str, str]]:
+    """The unigram and bigram templates of feature.def, and the lines of any rewrite.def."""
+    unigrams, bigrams = parse_templates(definitions(folder / "feature.def", encoding))
+    require(unigrams or bigrams, f"{folder / 'feature.def'} has no templates; add some")
+    rewrite = folder / "rewrite.def"
+    return unigrams, bigrams, definitions(rewrite, encoding) if rewrite.exists() else {}
 
 
 def definitions(path: Path, encoding: str) -> dict[str, str]:

@@ -9,15 +9,19 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from tadoru.core import progress
-from tadoru.core.errors import require
+from tadoru.core.errors import require, require_choice
 from tadoru.core.modelfile import Contents, checking, read_model, write_model
 from tadoru.core.output import FilePath
 from tadoru.morph.training.objective import Objective
 from tadoru.morph.training.optimiser import Optimiser, Penalty
 
+PENALTIES = ("l2", "l1")
 CHECKPOINT_SECONDS = 30.0
-_WINDOW = 5  # iterations over which progress is judged
-_PATIENCE = 10
+_DEFAULT_C = {"l2": 0.5, "l1": 2.0}
+_ITERATIONS = {"l2": 35, "l1": 60}
+_TOLERANCE = 1e-3  # stop when _WINDOW iterations improve the objective by less than this share
+_WINDOW = 5
+_PATIENCE = 10  # iterations without a gain on held-out text
 
 
 class Iteration(NamedTuple):
@@ -37,9 +41,25 @@ class History(NamedTuple):
 class Schedule(NamedTuple):
     penalty: Penalty
     iterations: int
-    tolerance: float  # stop when _WINDOW iterations improve the objective by less than this share
     checkpoint: FilePath | None = None
     on_iteration: Callable[[Iteration], object] | None = None
+
+
+def make_schedule(
+    penalty: str,
+    c: float | None,
+    iterations: int | None,
+    checkpoint: FilePath | None,
+    on_iteration: Callable[[Iteration], object] | None,
+) -> Schedule:
+    require_choice("penalty", penalty, PENALTIES)
+    c = _DEFAULT_C[penalty] if c is None else c
+    require(1e-9 <= c <= 1e9, f"c must be above 0 and at most 1e9, not {c}")
+    require(
+        iterations is None or iterations >= 1, f"iterations must be 1 or more, not {iterations}"
+    )
+    prior = Penalty(1 / c, 0.0) if penalty == "l1" else Penalty(0.0, 1 / c)
+    return Schedule(prior, iterations or _ITERATIONS[penalty], checkpoint, on_iteration)
 
 
 def fit(
@@ -91,6 +111,6 @@ def fit(
 
 
 def _finished(values: list[float], losses: list[float], schedule: Schedule) -> bool:
-    settled = len(values) > _WINDOW and values[-1 - _WINDOW] < values[-1] * (1 + schedule.tolerance)
+    settled = len(values) > _WINDOW and values[-1 - _WINDOW] < values[-1] * (1 + _TOLERANCE)
     overfitting = bool(losses) and len(losses) - 1 - int(np.argmin(losses)) >= _PATIENCE
     return len(values) >= schedule.iterations or settled or overfitting

@@ -21,6 +21,7 @@ MAX_CORPUS = 1 << 29
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
 _CONLLU_ROW = re.compile(r"\d+([-.]\d+)?\t([^\t]*\t){3}")
 _RESTORED = re.compile(r"(?:^|\|)OrigLemma=([^|]+)")
+_BLANK = ("", "_")  # a cell of CoNLL-U with no value
 _HANGUL = re.compile("[가-힣]")
 
 
@@ -113,13 +114,7 @@ class _Reader:
                         raise self._not_annotated(lines[0][0])
                     yield text, lines
                 text, lines = "", []
-            elif (
-                bare[0] == "#"
-                and not lines
-                and bare != "#"
-                and line[1:2] != "\t"
-                and ("\t" not in bare or bare[1] == " ")
-            ):
+            elif not lines and _is_comment(line):
                 text = match[1] if (match := _TEXT.match(bare)) else text
             else:
                 annotated = annotated or "\t" in bare
@@ -170,7 +165,7 @@ class _Reader:
             lemma = match[1] if (match := _RESTORED.search(misc)) else lemma
             if re.fullmatch(r"[A-Za-z_-]{2,}(\+[A-Za-z_-]+)*", tag) and self._is_korean(rows):
                 tags = tag.upper().split("+")
-                forms = lemma.split("+") if len(tags) > 1 else [form if lemma in "_" else lemma]
+                forms = lemma.split("+") if len(tags) > 1 else [form if lemma in _BLANK else lemma]
                 if len(forms) != len(tags) or not all(forms):
                     self._skipped.append(number)
                     return []
@@ -180,10 +175,10 @@ class _Reader:
                         sentence.append((spaced, self._word(number, piece.strip(" "), feature)))
                     spaced = False
             else:
-                tag = universal if tag in "_" else tag
-                levels = [] if tag in "_" else tag.split("-") if all(tag.split("-")) else [tag]
+                tag = universal if tag in _BLANK else tag
+                levels = [] if tag in _BLANK else tag.split("-") if all(tag.split("-")) else [tag]
                 word = self._word(
-                    number, form, join_fields(levels), form if lemma in "_" else lemma
+                    number, form, join_fields(levels), form if lemma in _BLANK else lemma
                 )
                 sentence.append((spaced, word))
             spaced = "SpaceAfter=No" not in misc
@@ -194,6 +189,12 @@ class _Reader:
         if self._korean is None and any(cells[1].isalpha() for _, cells in rows):
             self._korean = any(_HANGUL.search(cells[1]) for _, cells in rows)
         return self._korean is not False
+
+
+def _is_comment(line: str) -> bool:
+    """A word may start with # too, but then it stands alone or has a TAB and its tags after it."""
+    bare = line.strip(" \t")
+    return bare.startswith("# ") or (bare[0] == "#" and bare != "#" and "\t" not in bare)
 
 
 def _spaced_like(text: str, sentence: Sentence) -> Sentence:

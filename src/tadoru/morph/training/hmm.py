@@ -32,9 +32,8 @@ def estimate(model: Model, lattices: Lattices) -> tuple[Model, int]:
     rows["cost"] = as_costs(-model.scale * (np.log(emission) + _log_spelling(model)))
     matrix = as_costs(-model.scale * np.log(_transitions(model, pairs)))
     words = words._replace(lexicon=words.lexicon._replace(rows=rows))
-    return model._replace(words=words, matrix=matrix), int(
-        np.count_nonzero(pairs) + np.count_nonzero(counts)
-    )
+    events = int(np.count_nonzero(pairs) + np.count_nonzero(counts))
+    return model._replace(words=words, matrix=matrix), events
 
 
 def _smoothed(counts: np.ndarray, lower: np.ndarray) -> np.ndarray:

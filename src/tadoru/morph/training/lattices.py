@@ -115,10 +115,8 @@ class ChunkMaker:
         misses, hidden, matched = self._judge.misses(row, begin + offset, end + offset)
         agrees = on_cheapest_paths(start, end, misses)
         visible = on_cheapest_paths(start, end, (hidden & ~agrees).astype(np.int64))
-        everything, agreeing = (
-            nodes.take(np.flatnonzero(visible)),
-            nodes.take(np.flatnonzero(agrees)),
-        )
+        everything = nodes.take(np.flatnonzero(visible))
+        agreeing = nodes.take(np.flatnonzero(agrees))
         if sentences[0] < self._judge.trained:
             margins = (
                 self._judge.margins(misses, begin + offset, end + offset) * ~agrees * (matched == 0)

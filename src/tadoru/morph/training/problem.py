@@ -1,4 +1,4 @@
-"""What training and adapting share: from rows and features to lattices, and back to costs."""
+"""A model in training: from its rows and features to lattices, and from weights back to costs."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -13,25 +13,15 @@ from tadoru.morph.dictionary import Dictionary
 from tadoru.morph.lexicon import KINDS, Classes, Extras, Lexicon, Parts
 from tadoru.morph.tagset import Tagset
 from tadoru.morph.training.agreement import Judge
+from tadoru.morph.training.answers import Corpus
 from tadoru.morph.training.columns import may_occur
 from tadoru.morph.training.features import Design, pair_keys
-from tadoru.morph.training.gold import Gold
 from tadoru.morph.training.keys import Numbering
 from tadoru.morph.training.lattices import Chunk, ChunkMaker, Space, chunk_bounds
 from tadoru.morph.training.objective import Objective, place_keys
-from tadoru.morph.training.words import Answers, Words
+from tadoru.morph.training.words import Words
 
 _PLACES_PER_BYTE, _MOST_PLACES = 4, 1 << 23
-
-
-class Corpus(NamedTuple):
-    gold: Gold
-    answers: Answers
-    trained: int  # sentences; the rest are held out
-
-    @property
-    def tokens(self) -> int:
-        return int(np.searchsorted(self.gold.begin, self.gold.starts[self.trained]))
 
 
 class Model(NamedTuple):
@@ -65,11 +55,12 @@ class Lattices(NamedTuple):
     rows: np.ndarray  # the model's row for each row of the chunks
 
 
-def blank_extras(design: Design, fields: int, text_size: int) -> Extras:
+def blank_extras(design: Design, fields: int, corpus: Corpus) -> Extras:
     """A table of zeros. Ids are of one kind if their views start with the same `fields`."""
     kinds = [
         Numbering(mix(*view[:fields])).numbers % KINDS for view in (design.lefts, design.rights)
     ]
+    text_size = corpus.gold.starts.item(corpus.trained)
     size = min(_PLACES_PER_BYTE * text_size + (1 << 16), _MOST_PLACES)
     return Extras(
         np.zeros(size, np.int16), np.concatenate(kinds).astype(np.uint8), np.zeros(0, np.uint8)
@@ -126,17 +117,13 @@ def with_weights(
         keys = model.design.word_keys(model.words, model.chosen[first:stop])
         return sum((costs[features.find(k)] for k in keys), np.zeros(stop - first, np.float32))
 
-    def add_pairs(total: np.ndarray, halves: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        lefts, rights = map(Numbering, halves)
-        table = costs[features.find(pair_keys(lefts.keys[:, None], rights.keys[None, :]))]
-        total += table.take(rights.numbers, axis=1)[lefts.numbers]
-        return total
-
     rows = model.words.lexicon.rows.copy()
     added = np.concatenate(over_spans(word_costs, len(rows), threads, 1 << 15))
     matrix = model.matrix.astype(np.float32)
     for halves in model.design.side_keys():
-        add_pairs(matrix, halves)
+        lefts, rights = map(Numbering, halves)
+        pairs = costs[features.find(pair_keys(lefts.keys[:, None], rights.keys[None, :]))]
+        matrix += pairs.take(rights.numbers, axis=1)[lefts.numbers]
     extras = model.extras
     if extras:
         places = features.keys - place_keys(np.zeros(1))

@@ -36,9 +36,8 @@ class Seed(NamedTuple):
         for depth in range(1, self.tagset.levels + 1):
             found = Numbering(mix(*hash_fields(examples, depth)))
             numbers = found.find(mix(*hash_fields(new, depth)))
-            new.rows["pos_id"][numbers >= 0] = examples.rows["pos_id"][
-                found.firsts[numbers[numbers >= 0]]
-            ]
+            alike = numbers >= 0
+            new.rows["pos_id"][alike] = examples.rows["pos_id"][found.firsts[numbers[alike]]]
         return new
 
 
@@ -89,10 +88,8 @@ def seed_from_corpus(sentences: list[Sentence]) -> Seed:
     settings["pos-levels"] = str(tagset.levels)
     if tagset.lemma >= 0:
         settings["lemma-field"] = str(tagset.lemma)
-    classes, nothing = (
-        source.read_classes(Path(__file__).with_name("char.def"), "utf-8"),
-        make_lexicon([]),
-    )
+    classes = source.read_classes(Path(__file__).with_name("char.def"), "utf-8")
+    nothing = make_lexicon([])
     return Seed(Parts(nothing, nothing, np.zeros((1, 1), np.int16), classes), settings, tagset)
 
 
