@@ -63,7 +63,7 @@ class WordClasses:
         return drafts
 
     def _labelled(self, word: Word) -> tuple[Word, list[str]]:
-        """The word with its unlabelled cells as fields and a reading, and those that are neither."""
+        """The word with its unlabelled cells as fields and a reading, and the cells left over."""
         fields, rest = list(word.features), list(word.unlabelled)
         whole_row = len(fields) + len(rest) >= self._tagset.width
         while rest and (
