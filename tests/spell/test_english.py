@@ -249,3 +249,11 @@ def test_a_listed_word_keeps_its_inner_capital():
     typed = ["we use pytroch here", "the zorbaltt is here"]
     meant = ["we use PyTorch here", "the zorblatt is here"]
     assert corrector.fix_many(typed) == meant
+
+
+def test_a_word_that_the_line_already_has_is_the_likelier_correction():
+    fix = spell.Corrector("en").fix
+    for word in "bottle", "battle":
+        assert fix(f"He saw a {word}, and the batle was there.").count(word) == 2
+    alone = "The batle was there."
+    assert fix(f"He saw a bottle.\n{alone}").splitlines()[1] == fix(alone)

@@ -9,30 +9,37 @@ from tadoru.core.kernel import inline, kernel
 from tadoru.core.lexicon import NOTHING, look_up
 from tadoru.core.machine import i64, load64, stack_array, u
 from tadoru.core.vocabulary import BOS, EOS, UNK
-from tadoru.spell.candidates import (
-    GUESS_SHIFT,
-    LISTED,
-    NAME,
-    TRUSTED,
-    guess,
-)
-from tadoru.spell.scanning import (
-    FIXED,
-    Tokens,
-    letter_span,
-)
-from tadoru.spell.tables import Tables, model_id, prior_of
+from tadoru.spell.candidates import GUESS_SHIFT, LISTED, NAME, TRUSTED, guess
+from tadoru.spell.scanning import FIXED, Tokens, letter_span
+from tadoru.spell.tables import Tables, has_flag, model_id, prior_of
 from tadoru.spell.weights import Weights, channel_odds, doubtful_factor, shape_odds
 
 # The doubtful words of a text. `odds` are for changing one; `plain` says that it is clearly wrong.
 DOUBT = np.dtype([("token", "i4"), ("count", "i4"), ("odds", "f4"), ("plain", "?")], align=True)
 _SEARCH_MARGIN = 3.0
+_SHORT = 5
 
 
 @inline
 def _is_possessive(tables: Tables, tokens: Tokens, t: int) -> bool:
     start, end = tokens.bounds[u(t)], tokens.bounds[u(t + 1)]
     return end - start > 3 and i64(load64(tokens.letters, end - 2)) & 0xFFFF == tables.possessive
+
+
+@inline
+def _stem(tables: Tables, tokens: Tokens, t: int, ending: int) -> int:
+    """The word that token t spells without its last `ending` letters, or NOTHING."""
+    before, after = stack_array(np.int32, 1), stack_array(np.int32, 1)
+    found = stack_array(np.uint32, 1)
+    before[0], after[0] = tokens.bounds[u(t)] - 1, tokens.bounds[u(t + 1)] - ending
+    look_up(tables.known.lexicon, tokens.letters, before, after, found)
+    return i64(found[0])
+
+
+@inline
+def _is_plural(tables: Tables, tokens: Tokens, t: int) -> bool:
+    last = tokens.letters[u(tokens.bounds[u(t + 1)] - 1)]
+    return last == tables.possessive >> 8 and has_flag(tables, _stem(tables, tokens, t, 1), LISTED)
 
 
 @kernel
@@ -43,18 +50,15 @@ def identify(
 
     `words` has each token's number in the lexicon. Returns the sizes of the two lists.
     """
-    before, after = stack_array(np.int32, 1), stack_array(np.int32, 1)
     count = size = 0
     for t in range(len(words)):
         token = tokens.items[u(t)]
         if token.shape > FIXED:
             continue
-        end = tokens.bounds[u(t + 1)]
         if words[u(t)] == NOTHING and _is_possessive(tables, tokens, t):
-            before[0], after[0], token.end = tokens.bounds[u(t)] - 1, end - 2, token.end - 2
-            look_up(tables.known.lexicon, tokens.letters, before, after, words[t : t + 1])
-            token.joinable = False
-            if words[u(t)] != NOTHING and tables.known.words[u(words[u(t)])].flags & LISTED:
+            words[u(t)] = stem = _stem(tables, tokens, t, 2)
+            token.end, token.joinable = token.end - 2, False
+            if has_flag(tables, stem, LISTED):
                 token.shape = FIXED
         word, common = i64(words[u(t)]), False
         if word != NOTHING:
@@ -100,6 +104,9 @@ def search(
             odds = weights.rare + unigram - prior_of(tables, word)
         else:  # the model's <unk> stands for every unknown word, and this is only one of them
             odds = weights.unknown + unigram - weights.letters * wordlike
+        odds += weights.short * max(_SHORT - len(letters), 0)
+        if not flags & LISTED and _is_plural(tables, tokens, t):
+            odds += weights.plural
         doubt.odds = odds + shape_odds(weights, tokens, t, flags)
         doubt.count = guess(tables.known, tables.channel, letters, _SEARCH_MARGIN, guesses[u(d)])
         doubt.plain = False

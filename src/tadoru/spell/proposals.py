@@ -12,23 +12,11 @@ from tadoru.core.kernel import inline, kernel
 from tadoru.core.lexicon import look_up
 from tadoru.core.machine import i64, stack_array, u
 from tadoru.core.vocabulary import BOS, UNK
-from tadoru.spell.candidates import (
-    GUESS_SHIFT,
-    GUESSES,
-    NAME,
-    insert,
-)
+from tadoru.spell.candidates import GUESS_SHIFT, GUESSES, NAME, SUGGESTED, insert
 from tadoru.spell.channel import LONGEST_WORD
 from tadoru.spell.decoder import starts_sentence
-from tadoru.spell.scanning import (
-    ALL_CAPITALS,
-    FIXED,
-    LINE_START,
-    SMALL,
-    Tokens,
-    letter_span,
-)
-from tadoru.spell.tables import Tables, is_suggested, model_id, prior_of
+from tadoru.spell.scanning import ALL_CAPITALS, FIXED, LINE_START, SMALL, Tokens, letter_span
+from tadoru.spell.tables import Tables, has_flag, model_id, prior_of
 from tadoru.spell.weights import Weights, channel_odds, doubtful_factor, shape_odds
 
 _SPLITS = 2
@@ -39,6 +27,8 @@ _USUAL_RATE, _RATE_WORDS = 0.01, 20.0  # a line counts as if it had this many us
 _TYPICAL = -4.0  # the prior of a typical word
 _SMALL_WORD = -3.2  # the prior of words such as "in" and "the", which get run into others
 _FOREIGN = 0.25  # a line with more strange words than this share is in another language
+_ECHO_REACH = 40  # tokens on each side
+_ECHO_PRIOR, _MOST_ECHO = -2.5, 2.0  # a word as frequent as this is in most lines anyway
 _CUTS = 2 * LONGEST_WORD
 
 
@@ -91,7 +81,7 @@ def _propose_splits(site: _Site, e: int, odds: float) -> int:
     best, priors, count = stack_array(np.int64, _SPLITS), stack_array(np.float64, _SPLITS), 0
     for k in range(cuts):
         left, right = i64(parts[2 * k]), i64(parts[2 * k + 1])
-        if is_suggested(tables, left) and is_suggested(tables, right):
+        if has_flag(tables, left, SUGGESTED) and has_flag(tables, right, SUGGESTED):
             count = insert(best, priors, count, k, prior_of(tables, left) + prior_of(tables, right))
     for k in best[:count]:
         left, right = i64(parts[2 * k]), i64(parts[2 * k + 1])
@@ -129,6 +119,21 @@ def _noise(size: int, errors: int) -> float:
 
 
 @inline
+def _echo(tables: Tables, tokens: Tokens, words: np.ndarray, t: int, word: int) -> float:
+    """How rare a word is, if the line has it near token t, or else 0. Writers repeat themselves."""
+    rarity = min(_ECHO_PRIOR - prior_of(tables, word), _MOST_ECHO)
+    for step in (-1, 1):
+        at = t + step
+        while rarity > 0 and abs(at - t) <= _ECHO_REACH and at < len(words):
+            if tokens.items[u(at)].shape == LINE_START:
+                break
+            if words[u(at)] == word:
+                return rarity
+            at += step
+    return 0.0
+
+
+@inline
 def _fit(tables: Tables, tokens: Tokens, log10: np.ndarray, t: int) -> float:
     """About log10 P(token t | the words on both sides)."""
     after = i64(tokens.ids[u(t + 1)]) if t + 1 < len(log10) else BOS
@@ -154,6 +159,7 @@ def propose(
     """
     words, joined = lookups
     e = d = i64(0)
+    size = plain = 0
     noise, foreign = 0.0, False
     for t in range(len(words)):
         token, word = tokens.items[u(t)], i64(words[u(t)])
@@ -167,7 +173,9 @@ def propose(
             continue
         site = _Site(tables, weights, tokens, out, t)
         if doubtful:
-            odds, near = float(doubts[u(d - 1)].odds), guesses[u(d - 1), : doubts[u(d - 1)].count]
+            doubt = doubts[u(d - 1)]
+            odds = doubt.odds + weights.doubtful_noise * _noise(size, plain - doubt.plain)
+            near = guesses[u(d - 1), : doubt.count]
             factor, slope = doubtful_factor(weights, token.shape), weights.doubtful_frequency
             e, floor = _propose_splits(site, e, odds), -np.inf
         else:
@@ -181,11 +189,13 @@ def propose(
             prior = prior_of(tables, other)
             channel = channel_odds(weights, factor, i64(packed)) + slope * (prior - _TYPICAL)
             if prior + channel > floor:
-                e = _write_edit(site, e, i64(1), other, i64(0), odds + channel)
+                echo = weights.echo * _echo(tables, tokens, words, t, other) if doubtful else 0.0
+                e = _write_edit(site, e, i64(1), other, i64(0), odds + channel + echo)
                 floor = max(floor, prior + channel - _GUESS_MARGIN)
-        if token.joinable and is_suggested(tables, i64(joined[u(t)])) and _can_join(tokens, t):
-            odds = weights.join + noise + (odds if doubtful else 0.0)
+        whole = i64(joined[u(t)])
+        if token.joinable and has_flag(tables, whole, SUGGESTED) and _can_join(tokens, t):
+            odds = weights.join + noise + (doubts[u(d - 1)].odds if doubtful else 0.0)
             if d < len(doubts) and doubts[u(d)].token == t + 1:
                 odds += doubts[u(d)].odds
-            e = _write_edit(site, e, i64(2), i64(joined[u(t)]), i64(0), odds)
+            e = _write_edit(site, e, i64(2), whole, i64(0), odds)
     return e

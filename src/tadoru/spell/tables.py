@@ -7,14 +7,9 @@ import numpy as np
 from tadoru.core.kernel import inline
 from tadoru.core.lexicon import NOTHING
 from tadoru.core.machine import i64, u
-from tadoru.spell.candidates import (
-    SUGGESTED,
-    Index,
-)
+from tadoru.spell.candidates import Index
 from tadoru.spell.channel import Channel
-from tadoru.spell.scanning import (
-    SMALL,
-)
+from tadoru.spell.scanning import SMALL
 
 
 class Tables(NamedTuple):
@@ -39,5 +34,5 @@ def prior_of(tables: Tables, word: int) -> float:
 
 
 @inline
-def is_suggested(tables: Tables, word: int) -> bool:
-    return word != NOTHING and tables.known.words[u(word)].flags & SUGGESTED != 0
+def has_flag(tables: Tables, word: int, flag: int) -> bool:
+    return word != NOTHING and tables.known.words[u(word)].flags & flag != 0

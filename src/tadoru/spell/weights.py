@@ -7,20 +7,9 @@ from typing import NamedTuple
 
 from tadoru.core.kernel import inline
 from tadoru.core.machine import select, u
-from tadoru.spell.candidates import (
-    LISTED,
-    NAME,
-    SAME_SOUND,
-    SIMILAR_SOUND,
-)
+from tadoru.spell.candidates import LISTED, NAME, SAME_SOUND, SIMILAR_SOUND
 from tadoru.spell.channel import SCALE
-from tadoru.spell.scanning import (
-    ALL_CAPITALS,
-    CAPITAL,
-    FIRST_CAPITAL,
-    SMALL,
-    Tokens,
-)
+from tadoru.spell.scanning import ALL_CAPITALS, CAPITAL, FIRST_CAPITAL, SMALL, Tokens
 
 
 class Weights(NamedTuple):
@@ -33,15 +22,19 @@ class Weights(NamedTuple):
     # Log10 odds for changing a word, by what is known of it.
     common: float = -1.1  # it is listed, and the language model knows it
     unlisted: float = 0.55  # only the language model knows it
-    rare: float = -2.15  # it is only listed
-    unknown: float = 3.95  # neither; then `letters` weighs log10 P(its spelling) against that
+    rare: float = -1.7  # it is only listed
+    unknown: float = 4.4  # neither; then `letters` weighs log10 P(its spelling) against that
     letters: float = 0.5
+    short: float = -0.7  # for each letter under five in an uncommon word: it may be an abbreviation
+    plural: float = -1.2  # it is not listed, but is without its final s
 
     # Factors of log10 priors. Frequent words are misspelled less, and typed in error more.
     frequency: float = -0.3  # of a candidate for a common word
     doubtful_frequency: float = -0.1
     typed_frequency: float = 0.3
     noise: float = 1.0  # of the log10 ratio of a line's rate of non-words to the usual one
+    doubtful_noise: float = 0.7  # the same for an uncommon word, going by the others
+    echo: float = 0.8  # of how rare a candidate for an uncommon word is, if the line has it nearby
 
     # Log10 odds, by how the word is written.
     first_capital: float = -0.5
