@@ -1,4 +1,5 @@
 import copy
+import math
 import pickle
 import re
 import subprocess
@@ -137,6 +138,28 @@ def test_variants_that_we_do_not_read_are_named(arpa, build):
         path.write_bytes(whole.replace(old, new))
         with pytest.raises(TadoruError, match=message):
             lm.load(path)
+
+
+@pytest.mark.parametrize(
+    ("sound", "damage"),
+    [(x, math.nan) for x in (-1.1, -2.1, -3.1, -1.2, -2.2)] + [(-1.2, math.inf), (-2.2, 500)],
+)
+def test_an_impossible_value_in_a_probing_file(build, tmp_path, sound, damage):
+    (tmp_path / "model.arpa").write_text(
+        "\\data\\\nngram 1=4\nngram 2=1\nngram 3=1\n\n"
+        "\\1-grams:\n-1\t<unk>\n-1\t<s>\n-1\t</s>\n-1.1\ta\t-1.2\n\n"
+        "\\2-grams:\n-2.1\ta a\t-2.2\n\n\\3-grams:\n-3.1\ta a a\n\n\\end\\\n"
+    )
+    path = build(tmp_path / "model.arpa", "probing")
+    assert lm.load(path).score("a a a") == pytest.approx(-1.1 - 2.1 - 3.1 - 2.2 - 1.2 - 1)
+    # The sign of a stored probability is a flag, so it may be either.
+    stored = b"|".join(re.escape(np.float32(x).tobytes()) for x in (sound, -sound))
+    path.write_bytes(re.sub(stored, np.float32(damage).tobytes(), path.read_bytes()))
+    with pytest.raises(TadoruError, match=r"model.bin is damaged.*impossible probability"):
+        lm.load(path)
+    with pytest.raises(OSError, match="impossible probability"):
+        ours.Model(path)
+    assert lm.load(path, lazy=True).score("") == -1
 
 
 def test_states_and_the_rest_of_the_interface(arpa, kenlm):

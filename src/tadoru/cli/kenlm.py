@@ -81,7 +81,7 @@ def query(
     no_markers: Annotated[bool, Option("-n", help="Do not add <s> and </s>.")] = False,
     unbuffered: Annotated[bool, Option("-b", help="Has no effect: output is never held.")] = False,
     method: Annotated[
-        str, Option("-l", metavar="METHOD", help="lazy skips the checks of a .tdr file.")
+        str, Option("-l", metavar="METHOD", help="lazy skips the checks that read the whole file.")
     ] = "populate",
     threads: Threads = None,
     quiet: Quiet = False,

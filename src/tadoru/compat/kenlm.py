@@ -30,7 +30,7 @@ class ARPALoadComplain:
 
 
 class Config:
-    """Only LoadMethod.LAZY has an effect: it skips the checks that read all of a .tdr file."""
+    """Only LoadMethod.LAZY has an effect: it skips the checks that read all of the file."""
 
     def __init__(self) -> None:
         self.load_method = LoadMethod.POPULATE_OR_READ

@@ -72,8 +72,8 @@ def load(
 ) -> Model:
     """Open a .tdr file, the bundled "en" or "ko", a KenLM binary, or ARPA, compressed or not.
 
-    A .tdr file is mapped into memory. `lazy` skips the checks that read all of it: use it only
-    on a file that is known to be whole. `tokenizer` takes the place of the model's own.
+    A .tdr or probing file is mapped into memory. `lazy` skips the checks that read all of it: use
+    it only on a file that is known to be whole. `tokenizer` takes the place of the model's own.
     """
     splitter = None if tokenizer is None else get_tokenizer(tokenizer)
     file = stamp(found := check_inputs([locate(path)])[0])
@@ -89,7 +89,7 @@ def _read(path: FilePath, lazy: bool, encoding: str, threads: int | None) -> Mod
     if first_bytes(path).startswith(b"mmap lm "):
         from tadoru.lm.kenlm_files.reader import read_kenlm
 
-        return read_kenlm(path, threads)
+        return read_kenlm(path, lazy, threads)
     if not is_model_file(path) and not str(path).lower().endswith(".tdr"):
         from tadoru.lm.ngram.arpa_reader import read_arpa
 

@@ -26,7 +26,7 @@ class ProbingModel(NgramModel):
         grams[:, -1] = np.arange(len(grams))
         log10 = self.score_ids(grams.ravel()).log10.reshape(grams.shape)[:, -1].copy()
         log10[BOS] = -np.inf
-        with checking("the KenLM model"):  # opening it reads none of its values
+        with checking("the KenLM model"):  # a lazy load has read none of its values
             require_log10(log10)
         return log10
 
@@ -40,7 +40,7 @@ class ProbingModel(NgramModel):
     def from_parts(cls, vocabulary: Vocabulary, tokenizer: Tokenizer, parts: Contents) -> Self:
         levels = parts.arrays["levels"].astype(np.int64)
         table = Probing(parts.arrays["cells"], parts.arrays["numbers"], levels)
-        table.verify()
+        table.check_layout()
         require(table.sizes[0] == len(vocabulary), "its tables do not match its words")
         return cls(vocabulary, tokenizer, table, Facts())
 

@@ -9,12 +9,15 @@ from tadoru.lm.kenlm_files.probing_model import open_probing
 from tadoru.lm.ngram.model import NgramModel
 
 
-def read_kenlm(path: FilePath, threads: int | None) -> NgramModel:
+def read_kenlm(path: FilePath, lazy: bool, threads: int | None) -> NgramModel:
     data = np.frombuffer(mapped(path), np.uint8)
     header = read_header(path, data)
     with checking(path):
         if header.kind < TRIE:
-            return open_probing(header, data[header.size :])
+            model = open_probing(header, data[header.size :])
+            if not lazy:
+                model.verify()
+            return model
         from tadoru.lm.kenlm_files.tries import read_trie
 
         return read_trie(header, data[header.size :], threads)

@@ -5,6 +5,7 @@ key % buckets, and it lies there or in the next free bucket; key 0 marks a free 
 bucket, and in level 0 a word's id.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from tadoru.core.errors import require
 from tadoru.core.kernel import frozen, inline, kernel
 from tadoru.core.lexicon import NOTHING
 from tadoru.core.machine import as_float, i64, load64, prefetch, select, stack_array, u
-from tadoru.lm.ngram.trie import BATCH, MAX_ORDER, SIZE
+from tadoru.core.threads import over_spans
+from tadoru.lm.ngram.trie import BATCH, MAX_LOG10, MAX_ORDER, SIZE
 
 # The columns of Probing.levels, counted in cells. SIZE, the fourth, is where a trie has it.
 START, WIDTH, BUCKETS = range(3)
@@ -39,7 +41,8 @@ class Probing(NamedTuple):
     def frozen(self) -> "Probing":
         return Probing(*map(frozen, self))
 
-    def verify(self) -> None:
+    def check_layout(self) -> None:
+        """All that keeps a look-up inside the cells. It reads none of them."""
         start, width, buckets, sizes = self.levels.T
         least = np.array([2, *[_KEY + 2] * (self.order - 2), _KEY + 1])
         require(
@@ -52,6 +55,13 @@ class Probing(NamedTuple):
             and self.numbers.max() < buckets[0],
             "its tables do not match its header",
         )
+
+    def verify(self) -> None:
+        """Check every stored value. Those of a free bucket are zero."""
+        for level in range(self.order):
+            rows = int(self.levels[level, BUCKETS if level else SIZE])
+            sound = all(over_spans(functools.partial(_is_sound, self, level), rows, None))
+            require(sound, "it holds an impossible probability")
 
 
 @inline
@@ -69,6 +79,16 @@ def log10_at(table: Probing, level: int, row: int) -> float:
 @inline
 def backoff_at(table: Probing, level: int, row: int) -> float:
     return as_float(table.cells[u(_values(table, level, row) + 1)])
+
+
+@kernel
+def _is_sound(table: Probing, level: int, start: int, stop: int) -> bool:
+    sound = True
+    for row in range(start, stop):
+        sound &= log10_at(table, level, row) <= MAX_LOG10
+        if level + 1 < len(table.levels):
+            sound &= backoff_at(table, level, row) <= MAX_LOG10
+    return sound
 
 
 @inline
