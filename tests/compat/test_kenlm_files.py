@@ -9,6 +9,7 @@ import pytest
 
 from tadoru import TadoruError, lm
 from tadoru.compat import kenlm as ours
+from tadoru.lm.ngram.query import SHORT_LINE
 from tests.lm import reference
 
 KINDS = ["probing", "-p 3 probing", "trie", "-q 8 -b 6 trie", "-a 255 trie", "-a 3 -q 10 trie"]
@@ -73,6 +74,15 @@ def test_a_word_that_is_listed_twice(kenlm, build, tmp_path, options):
         text = re.sub(r"(.*\t)<s>(\t.*\n)", r"\g<0>\1</s>\2", text, count=1)
         (tmp_path / "model.arpa").write_text(text)
         assert_same_scores(build(tmp_path / "model.arpa", options), kenlm, [*lines[:10], "nope"])
+
+
+def test_full_scores_of_the_fullest_lines_and_their_types(kenlm, build, tmp_path):
+    lm.train(sentences=["a a b", "b a"], order=3).save(tmp_path / "model.arpa")
+    path = build(tmp_path / "model.arpa", "probing")
+    lines = ["a", *(("a b ? " * 700)[:size] for size in range(SHORT_LINE - 1, SHORT_LINE + 2))]
+    assert_same_scores(path, kenlm, lines)
+    for line in lines:
+        assert list(map(type, next(ours.Model(path).full_scores(line)))) == [float, int, bool]
 
 
 def test_rest_costs_are_skipped(kenlm, build_binary, tmp_path):

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import operator
 import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from tadoru.core.direct import Direct
 from tadoru.core.errors import TadoruError
 from tadoru.core.vocabulary import BOS, UNK
 from tadoru.lm.ngram.model import NgramModel
-from tadoru.lm.ngram.query import SHORT_LINE, score_line, score_line_into
+from tadoru.lm.ngram.query import ROW, SHORT_LINE, score_line, score_line_rows
 from tadoru.lm.origin import require_digest, stamp
 
 _SENTENCE_START = BOS.to_bytes(4, "little")
@@ -74,7 +73,7 @@ class Model:
         self._model, self.order = model, model.order
         self._id, self._extend = model.vocabulary.id, model.extend
         self._lexicon, self._table = model.vocabulary.lexicon, model.trie
-        self._score_line, self._score_line_into = Direct(score_line), Direct(score_line_into)
+        self._score_line, self._score_rows = Direct(score_line), Direct(score_line_rows)
 
     def score(self, sentence: str | bytes, bos: bool = True, eos: bool = True) -> float:
         data = sentence.encode() if type(sentence) is str else _as_bytes(sentence)
@@ -92,14 +91,10 @@ class Model:
         if len(data) > SHORT_LINE or (_CLOSING in data and b"s>" in data):
             line = data.replace(b"\n", b" ") + b"\n"
             ids, log10, orders = score_literally(self._model, line, bool(bos), bool(eos))[3:]
-            size = len(ids)
-        else:
-            room = len(data) + 3
-            ids, log10, orders = np.empty(room, "u4"), np.empty(room, "f4"), np.empty(room, "u1")
-            markers, score = (bool(bos), bool(eos)), self._score_line_into.call
-            size = score(self._lexicon, self._table, data, markers, ids, log10, orders)[1]
-        unknown = map(operator.not_, ids[1:size].tolist())  # the id of <unk> is 0
-        return zip(log10[1:size].tolist(), orders[1:size].tolist(), unknown, strict=False)
+            return zip(*(x[1:].tolist() for x in (log10, orders, ids == UNK)), strict=True)
+        rows = np.empty(len(data) + 1, np.int64)
+        size = self._score_rows.call(self._lexicon, self._table, data, bool(bos), bool(eos), rows)
+        return ROW.iter_unpack(rows.data[:size])
 
     def BeginSentenceWrite(self, state: State) -> None:
         state._words = _SENTENCE_START * (self.order > 1)

@@ -1,11 +1,13 @@
 """The backoff rule: log p(w | h) is in the row for hw, or else is b(h) + log p(w | h[1:])."""
 
+import struct
+
 import numpy as np
 
 from tadoru.core.kernel import brief, inline, kernel
 from tadoru.core.lexicon import NOTHING, PADDING, Lexicon, find_separators, look_up
 from tadoru.core.machine import i64, select, stack_array, u
-from tadoru.core.vocabulary import BOS
+from tadoru.core.vocabulary import BOS, UNK
 from tadoru.lm.ngram.layouts import (
     Table,
     backoff_at,
@@ -20,6 +22,7 @@ from tadoru.lm.ngram.trie import BATCH, MAX_ORDER, SIZE
 from tadoru.lm.sentences import frame
 
 SHORT_LINE = 4096  # bytes that `score_line` takes
+ROW = struct.Struct("fB?2x")  # in an int64: log10, matched length, and whether the word is unknown
 _ROOM = SHORT_LINE + PADDING + 1
 _WINDOW_ROOM = BATCH + 1
 
@@ -76,8 +79,8 @@ def score_ids(trie: Table, ids: np.ndarray, log10: np.ndarray, orders: np.ndarra
     return total
 
 
-@brief
-def score_line_into(
+@kernel
+def _score_line_into(
     lexicon: Lexicon,
     trie: Table,
     tokens: bytes,
@@ -105,7 +108,20 @@ def score_line_into(
 def score_line(lexicon: Lexicon, trie: Table, tokens: bytes, bos: bool, eos: bool) -> float:
     ids, log10 = stack_array(np.uint32, _ROOM), stack_array(np.float32, _ROOM)
     orders = stack_array(np.uint8, _ROOM)
-    return score_line_into(lexicon, trie, tokens, (bos, eos), ids, log10, orders)[0]
+    return _score_line_into(lexicon, trie, tokens, (bos, eos), ids, log10, orders)[0]
+
+
+@brief
+def score_line_rows(
+    lexicon: Lexicon, trie: Table, tokens: bytes, bos: bool, eos: bool, rows: np.ndarray
+) -> int:
+    """Write a ROW for each predicted token, and return how many. `rows` needs len(tokens) + 1."""
+    ids, log10 = stack_array(np.uint32, _ROOM), stack_array(np.float32, _ROOM)
+    orders, bits = stack_array(np.uint8, _ROOM), log10.view(np.uint32)
+    size = _score_line_into(lexicon, trie, tokens, (bos, eos), ids, log10, orders)[1]
+    for i in range(1, size):
+        rows[u(i - 1)] = i64(bits[u(i)]) | i64(orders[u(i)]) << 32 | i64(ids[u(i)] == UNK) << 40
+    return size - 1
 
 
 @inline
