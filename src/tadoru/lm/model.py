@@ -13,7 +13,7 @@ from tadoru.core.modelfile import Contents, file_size, write_model
 from tadoru.core.output import FilePath, check_output, plain_suffix
 from tadoru.core.text import Paths
 from tadoru.core.threads import pipe, text_batches
-from tadoru.core.vocabulary import BOS, EOS, MARKERS, UNK, Vocabulary
+from tadoru.core.vocabulary import BOS, EOS, Vocabulary
 from tadoru.lm.documents import measure_texts
 from tadoru.lm.evaluation import Evaluation, evaluate
 from tadoru.lm.logarithms import from_log10, probability
@@ -21,6 +21,7 @@ from tadoru.lm.prediction import Sampling, best_phrases, generator, sample_words
 from tadoru.lm.protocol import Predictor, State
 from tadoru.lm.sentences import predicted
 from tadoru.lm.source import Source, batches
+from tadoru.lm.token_scores import token_scores
 from tadoru.lm.tokenizers import get_tokenizer, restore_tokenizer
 from tadoru.lm.tokenizers.base import Tokenizer
 
@@ -79,13 +80,8 @@ class Model(Predictor):
 
     def score_tokens(self, text: str, bos: bool = True, eos: bool = True) -> list[TokenScore]:
         """Each predicted token of a sentence, with its score."""
-        ids = self.encode(self.tokenizer.split_text(text), bos, eos).ids
-        words = (token for token in self.tokenizer.split(text) if token not in MARKERS[BOS:])
-        columns = [column[predicted(ids)].tolist() for column in (ids, *self.score_ids(ids))]
-        return [
-            TokenScore(MARKERS[EOS] if word == EOS else next(words), log10, order, word == UNK)
-            for word, log10, order in zip(*columns, strict=True)
-        ]
+        rows = next(token_scores(self, self.tokenizer.split_text(text), bos, eos))
+        return list(map(TokenScore._make, rows))
 
     def explain(self, text: str, k: int = 3) -> "Explanation":
         """Each token's surprisal, with up to k words that were likelier: a table and a picture."""
