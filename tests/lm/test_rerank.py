@@ -88,6 +88,7 @@ def test_bad_input(model, tmp_path):
         "not a number": lambda: lm.rerank(model, [[("a", float("nan"))]]),
         "needs 1 numbers": lambda: lm.rerank(model, LISTS, score_weights=[1, 2]),
         "3 n-best lists but 1": lambda: lm.tune_rerank(model, LISTS, ["a"]),
+        "no n-best lists": lambda: lm.tune_rerank(model, [], []),
     }.items():
         with pytest.raises(TadoruError, match=message):
             call()

@@ -104,8 +104,9 @@ def tune_rerank(
     vocabulary = GrowingVocabulary()
     table = _tabulate(model, lists, vocabulary, threads)
     starts = table.bounds[:-1]
+    require(table.texts, "there are no n-best lists to tune on; give at least one")
     require(
-        len(references) == len(starts) > 0,
+        len(references) == len(starts),
         f"there are {len(starts)} n-best lists but {len(references)} references; give one for each",
     )
     wanted = _numbered(vocabulary, map(model.tokenizer.split_texts, batches(references)))
