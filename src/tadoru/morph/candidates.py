@@ -13,8 +13,8 @@ from tadoru.morph.lexicon import (
     CATEGORY_BITS,
     GROUP,
     INVOKE,
-    LENGTH_SHIFT,
     class_number,
+    guess_length,
 )
 
 # `count` words from `word` on, over the characters from `begin` to `end`. Any white space before
@@ -138,7 +138,7 @@ def _add_spans(
     if kind & INVOKE or not found:
         unknown = tables.surfaces[u(FIRST_CLASS + class_number(kind))]
         run = i64(char.run) if kind & GROUP else 0
-        most = kind >> LENGTH_SHIFT & 0xF
+        most = guess_length(kind)
         if run:
             most = min(most, run - 1)
         length = min(most, 1)
@@ -169,7 +169,7 @@ def _add_spans(
 @inline
 def _spared(tables: Tables, chars: np.ndarray, begin: int, length: int, others: bool) -> bool:
     """Whether a dictionary with extras skips this guess, which would cost more than it gains."""
-    most, known = chars[u(begin)].kind >> LENGTH_SHIFT & 0xF, chars[u(begin)].known
+    most, known = guess_length(chars[u(begin)].kind), chars[u(begin)].known
     if most == BEFORE_LISTED:
         return others and (
             length < 2 or tables.surfaces[u(chars[u(begin + length)].known)].length < 3

@@ -99,6 +99,12 @@ def class_number(kind: Any) -> Any:
     return kind >> DEFAULT_SHIFT & 0xFF
 
 
+@inline
+def guess_length(kind: int) -> int:
+    """Of a packed class: the most characters in an unknown word that is not a whole run."""
+    return kind >> LENGTH_SHIFT & 0xF
+
+
 def make_lexicon(entries: Iterable[Row]) -> Lexicon:
     entries = list(entries)
     require(len(entries) <= MAX_ROWS, f"a dictionary holds at most {MAX_ROWS:,} rows")

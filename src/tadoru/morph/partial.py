@@ -19,7 +19,7 @@ from tadoru.morph.context import SKIPPED
 from tadoru.morph.dictionary import Dictionary
 from tadoru.morph.lattice import Lattice, check_sizes, fill_window, link_nodes
 from tadoru.morph.layout import FIRST_CLASS
-from tadoru.morph.lexicon import GROUP, LENGTH_SHIFT, class_number, split_fields
+from tadoru.morph.lexicon import GROUP, class_number, guess_length, split_fields
 from tadoru.morph.viterbi import encode_sentences
 
 # Text with a boundary at each end; with a pattern, it is one token whose features match that.
@@ -113,7 +113,7 @@ class _Matcher:
         if words:
             return _Match(words, class_number(kind))
         # MeCab takes the last character's class, unless the first one's could have made the word.
-        most = max(kind >> LENGTH_SHIFT & 0xF, self._tables.max_group + 1 if kind & GROUP else 0)
+        most = max(guess_length(kind), self._tables.max_group + 1 if kind & GROUP else 0)
         if self._runs.item(begin) == stop - begin <= most:
             match = self._unknown(kind, pattern)
             if match.words:

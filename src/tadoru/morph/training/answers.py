@@ -6,14 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tadoru.morph.cells import mix
-from tadoru.morph.lexicon import (
-    Lexicon,
-    Parts,
-    Row,
-    join_fields,
-    make_lexicon,
-    split_fields,
-)
+from tadoru.morph.lexicon import Lexicon, Parts, Row, join_fields, make_lexicon, split_fields
 from tadoru.morph.tagset import Tagset
 from tadoru.morph.training import korean
 from tadoru.morph.training.columns import Columns, describe, prefix_keys

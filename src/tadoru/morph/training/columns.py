@@ -7,7 +7,7 @@ import numpy as np
 from tadoru.core.kernel import inline, kernel
 from tadoru.core.machine import u
 from tadoru.morph.cells import hash_fields, hash_step, mix
-from tadoru.morph.lexicon import DEFAULT_SHIFT, Classes, Lexicon, Row, make_lexicon, starts_of
+from tadoru.morph.lexicon import Classes, Lexicon, Row, class_number, make_lexicon, starts_of
 
 ABSENT, STAR = 0, 1  # as hash_fields gives them
 SPELLING = ("surface", "length", "classes", "first", "last", "last2", "category")
@@ -98,7 +98,7 @@ def _spell(points: np.ndarray, starts: np.ndarray, table: np.ndarray, out: np.nd
         start, stop = starts[row], starts[row + 1]
         classes, before = u(2), -1
         for p in range(stop - 1, start - 1, -1):
-            category = table[points[p] if points[p] < len(table) else 0] >> DEFAULT_SHIFT & 0xFF
+            category = class_number(table[points[p] if points[p] < len(table) else 0])
             if category != before:
                 classes, before = hash_step(classes, category), category
         out[0, row], out[1, row] = _hash(points, start, stop), 2 + min(stop - start, _LONG)

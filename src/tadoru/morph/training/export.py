@@ -12,13 +12,13 @@ from tadoru.morph import compiled
 from tadoru.morph.cells import hash_fields, mix
 from tadoru.morph.dictionary import read_settings
 from tadoru.morph.lexicon import (
-    DEFAULT_SHIFT,
     GROUP,
     INVOKE,
-    LENGTH_SHIFT,
     NO_POS_ID,
     Classes,
     Lexicon,
+    class_number,
+    guess_length,
     join_fields,
     join_lexicons,
     split_fields,
@@ -78,10 +78,10 @@ def _matrix(matrix: np.ndarray) -> Iterator[str]:
 
 
 def _classes(classes: Classes) -> Iterator[str]:
-    table, defaults = classes.table, classes.table >> DEFAULT_SHIFT & 0xFF
+    table, defaults = classes.table, class_number(classes.table)
     for number, name in enumerate(classes.names):
         kind = int(table[defaults == number].max(initial=0))
-        yield f"{name} {kind & INVOKE > 0:d} {kind & GROUP > 0:d} {kind >> LENGTH_SHIFT & 0xF}\n"
+        yield f"{name} {kind & INVOKE > 0:d} {kind & GROUP > 0:d} {guess_length(kind)}\n"
     starts = np.flatnonzero(np.r_[True, table[1:] != table[:-1]]).tolist()
     for start, stop in zip(starts, [*starts[1:], len(table)], strict=True):
         members = [name for k, name in enumerate(classes.names) if table.item(start) >> k & 1]

@@ -6,12 +6,12 @@ import numpy as np
 
 from tadoru.morph.cells import hash_fields, mix
 from tadoru.morph.lexicon import (
-    DEFAULT_SHIFT,
     GROUP,
     INVOKE,
     Lexicon,
     Parts,
     Row,
+    class_number,
     join_fields,
     make_lexicon,
     split_fields,
@@ -35,7 +35,7 @@ def guessed_anyway(base: Parts, new: Columns, tagset: Tagset) -> np.ndarray:
     for row, name in enumerate(base.unknown.surfaces):
         if base.unknown.surfaces.count(name) == 1 and name in base.classes.names:
             number = base.classes.names.index(name)
-            points = np.flatnonzero(base.classes.table >> DEFAULT_SHIFT & 0xFF == number)
+            points = np.flatnonzero(class_number(base.classes.table) == number)
             if len(points) and base.classes.table[points[0]] & (GROUP | INVOKE) == GROUP | INVOKE:
                 run = make_lexicon([Row(chr(points[0]), 0, 0, 0, "")])
                 classes = describe(run, 1, base.classes, 1).spelling[_CLASSES]

@@ -7,13 +7,8 @@ import numpy as np
 from tadoru.core.pictures.chart import Chart, Panel, Series
 from tadoru.morph.training.answers import Corpus
 from tadoru.morph.training.fitting import History
-from tadoru.morph.training.problem import (
-    Lattices,
-    Model,
-)
-from tadoru.morph.training.words import (
-    LEARNED,
-)
+from tadoru.morph.training.problem import Lattices, Model
+from tadoru.morph.training.words import LEARNED
 
 
 class Report(NamedTuple):

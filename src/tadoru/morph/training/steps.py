@@ -10,12 +10,7 @@ from tadoru.morph.source import check_output_folder
 from tadoru.morph.training.answers import Corpus, lay_out
 from tadoru.morph.training.fitting import Schedule, fit
 from tadoru.morph.training.gold import Sentence, join_gold, read_gold
-from tadoru.morph.training.problem import (
-    Lattices,
-    Model,
-    make_objective,
-    with_weights,
-)
+from tadoru.morph.training.problem import Lattices, Model, make_objective, with_weights
 from tadoru.morph.training.report import Report, summary
 from tadoru.morph.training.seed import Seed
 

@@ -17,19 +17,12 @@ from tadoru.morph.training.columns import hash_texts
 from tadoru.morph.training.features import Design
 from tadoru.morph.training.fitting import History, Iteration, make_schedule
 from tadoru.morph.training.keys import Numbering
-from tadoru.morph.training.problem import (
-    Model,
-    blank_extras,
-    build_lattices,
-)
+from tadoru.morph.training.problem import Model, blank_extras, build_lattices
 from tadoru.morph.training.report import Report, summary
 from tadoru.morph.training.seed import Seed, check_fit, read_seed, seed_from_corpus, source_encoding
 from tadoru.morph.training.steps import learn, make_corpus, read_inputs
 from tadoru.morph.training.widening import widened
-from tadoru.morph.training.words import (
-    collect_words,
-    representatives,
-)
+from tadoru.morph.training.words import collect_words, representatives
 
 METHODS = ("crf", "memm", "hmm", "bi")
 COST_FACTOR = 800

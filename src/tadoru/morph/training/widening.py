@@ -8,7 +8,15 @@ from collections import Counter
 
 import numpy as np
 
-from tadoru.morph.lexicon import BEFORE_LISTED, DEFAULT_SHIFT, GROUP, INVOKE, LENGTH_SHIFT, Classes
+from tadoru.morph.lexicon import (
+    BEFORE_LISTED,
+    GROUP,
+    INVOKE,
+    LENGTH_SHIFT,
+    Classes,
+    class_number,
+    guess_length,
+)
 from tadoru.morph.training.gold import Gold
 
 _LEAST = 10  # tokens that a rule would help
@@ -24,7 +32,7 @@ def widened(classes: Classes, gold: Gold, tokens: int, rare: np.ndarray, portabl
     position = np.r_[0, np.cumsum(np.frombuffer(text.encode(), np.uint8) & 0xC0 != 0x80)]
     begin, end = position[gold.begin[:tokens]], position[gold.end[:tokens]]
     table = classes.table.copy()
-    defaults = table >> DEFAULT_SHIFT & 0xFF
+    defaults = class_number(table)
     category, longest = defaults[points], {}
 
     # A character that usually joins two of another class, as a point does digits, gets that class.
@@ -53,11 +61,11 @@ def widened(classes: Classes, gold: Gold, tokens: int, rare: np.ndarray, portabl
         ):
             if not whole_runs:
                 longest[number] = min(int(np.percentile(lengths, _COVERAGE)), _LONGEST)
-            elif not portable and not rule >> LENGTH_SHIFT & 0xF:
+            elif not portable and not guess_length(rule):
                 longest.setdefault(number, BEFORE_LISTED)
     for number, length in longest.items():
         rules = table[defaults == number]
-        length = max(length, int(rules[0]) >> LENGTH_SHIFT & 0xF)
+        length = max(length, guess_length(int(rules[0])))
         table[defaults == number] = (
             rules & ~np.uint32(0xF << LENGTH_SHIFT) | INVOKE | length << LENGTH_SHIFT
         )

@@ -6,12 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tadoru.morph.cells import mix
-from tadoru.morph.lexicon import (
-    Lexicon,
-    Row,
-    join_lexicons,
-    make_lexicon,
-)
+from tadoru.morph.lexicon import Lexicon, Row, join_lexicons, make_lexicon
 from tadoru.morph.training.answers import Corpus, Usage, count_usage, identity_width, missing_words
 from tadoru.morph.training.columns import ABSENT, Columns, describe, prefix_keys
 from tadoru.morph.training.generalising import conversions, guessed_anyway, unknown_rows
