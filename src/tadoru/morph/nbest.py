@@ -26,13 +26,14 @@ class _Scratch(NamedTuple):
 
 def cheapest_paths(nodes: np.ndarray, firsts: np.ndarray, matrix: np.ndarray, n: int) -> np.ndarray:
     """The node numbers of each sentence's n cheapest paths, or of all if there are fewer."""
+    n = operator.index(n)
     require(1 <= n <= MAX_PATHS, f"the number of paths must be 1 to {MAX_PATHS:,}, not {n}")
     size = 4 * len(nodes) + 256 * n
     while True:
         scratch = _Scratch(
             np.empty(size, _TAIL), np.empty(size, _ITEM), np.empty(2 * size, np.int64)
         )
-        used = _search.call(nodes, firsts, matrix, operator.index(n), scratch)
+        used = _search.call(nodes, firsts, matrix, n, scratch)
         if used != FULL:
             return scratch.paths[:used].copy()
         size *= 4
@@ -46,8 +47,10 @@ def _search_sentences(
     used = i64(0)
     for k in range(len(firsts) - 1):
         # MeCab's order explores ties breadth first, which can take exponential time. Past a
-        # generous budget the search starts again depth first, which cannot.
-        budget = 16 * n * (firsts[k + 1] - firsts[k]) + (1 << 20)
+        # budget the search starts again depth first, which needs a tail for each node and path
+        # at most. The budget is generous unless that is a lot of memory already.
+        needed = n * (firsts[k + 1] - firsts[k])
+        budget = min(16 * needed + (1 << 20), needed + (1 << 23))
         tails, last = scratch.tails, firsts[k + 1] - 1
         limited = _Scratch(tails[:budget], scratch.heap, scratch.paths)
         filled = _search_backwards(nodes, last, matrix, n, i64(0), limited, used)
