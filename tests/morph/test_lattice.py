@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -188,6 +189,27 @@ def test_nbest_among_exponentially_many_ties():
     found = set(map(words, model.tagger.nbest("a" * 500, 20)))
     assert len(found) == 20
     assert {len(path) for path in found} == {500}
+
+
+def test_the_search_among_ties_has_a_bounded_budget():
+    rows = [Row("a", 0, 0, 0, f"a{k}") for k in range(5)]
+    unknown = [Row(name, 0, 0, 0, name) for name in NAMES]
+    model = Model(rows, unknown, np.zeros((1, 1), np.int16), [(False, False, 0)] * 4)
+    lattice = model.tagger.lattice("a" * 300_000)
+    tracemalloc.start()
+    try:
+        paths = lattice.split(lattice.best_paths(2))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert list(map(len, paths)) == [300_002] * 2
+    assert peak < 2e9  # most of it is never touched
+
+
+@pytest.mark.parametrize("piece", [None, math.nan, b"ab", ("猫",), ("猫", ("名詞", "一般"))])
+def test_a_piece_of_the_wrong_shape_is_refused(ja, piece):
+    with pytest.raises(TadoruError, match="a piece must be a str or a pair"):
+        ja.partial(["猫", piece])
 
 
 def test_partial_parsing_keeps_boundaries_and_tags(ja):

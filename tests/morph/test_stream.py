@@ -189,3 +189,9 @@ def test_conllu(tag):
         "",
         "",
     ]
+
+
+def test_json_follows_the_dictionary_when_two_have_the_same_row(tag):
+    for name, width in (("ja", 9), ("ko", 8)):
+        line = tag(name, "猫\t謎\n", {"output-format-type": "json"}, partial=True)
+        assert json.loads(line)["tokens"][0]["features"] == ["謎"] + ["*"] * (width - 1)

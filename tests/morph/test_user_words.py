@@ -50,6 +50,19 @@ def test_many_words_at_once(ja):
     assert [tagger.split(f"新しい{word}について")[1] for word in added] == added
 
 
+def test_a_general_level_on_its_own_is_a_common_noun():
+    tagger = morph.Tagger("ja")
+    tagger.add_word("麩菓子", "一般")
+    assert tagger("麩菓子")[0].pos == ("名詞", "一般")
+
+
+def test_a_gap_in_a_table_is_not_a_word():
+    tagger, gap = morph.Tagger("ja"), float("nan")
+    for given in ({"surface": gap}, {"surface": "麩菓子", "reading": gap}):
+        with pytest.raises(TadoruError, match="must be one str, not float"):
+            tagger.add_word(**given)
+
+
 def test_ids_follow_the_part_of_speech():
     tagger = morph.Tagger("ja")
     tagger.add_word("ググっ", "動詞,自立,*,*,五段・ラ行,連用タ接続", lemma="ググる")

@@ -112,7 +112,7 @@ class Tagger:
             return build_lattice(self.dictionary.all_tables, encode_sentences([text]))
         if isinstance(text, bytes) or not isinstance(text, Iterable):
             raise _not_text(text)
-        return partial_lattice(self.dictionary, [text])
+        return partial_lattice(self.dictionary, [list(map(_checked_piece, text))])
 
     def partial(self, pieces: Sequence[Piece]) -> list[Token]:
         """Analyse the pieces joined, with a boundary between each two.
@@ -165,6 +165,9 @@ class Tagger:
 
         `pos` is a part of speech such as "名詞,固有名詞" or "NNP", or all the fields of a row.
         """
+        for value in (surface, lemma or "", reading or ""):
+            if not isinstance(value, str):
+                raise _not_text(value, several="add one word at a time")
         features = user_words.split_pos(pos) if isinstance(pos, str) else list(pos)
         word = user_words.Word(surface, features, lemma, reading, left, right, cost)
         self._drafts.append(self._classes.complete(word))
@@ -192,6 +195,15 @@ class Tagger:
             self._current = (len(rows), Analyser(additions.dictionary, self.tagset), additions)
 
 
-def _not_text(value: object) -> TadoruError:
-    cure = "tag_many takes several" if isinstance(value, list | tuple) else "decode or skip it"
+def _checked_piece(piece: Piece) -> Piece:
+    match piece:
+        case str() | (str(), str() | None):
+            return piece
+    raise TadoruError(
+        f'a piece must be a str or a pair such as ("に", "助詞,格助詞"), not {piece!r}'
+    )
+
+
+def _not_text(value: object, several: str = "tag_many takes several") -> TadoruError:
+    cure = several if isinstance(value, list | tuple) else "decode or skip it"
     return TadoruError(f"a text must be one str, not {type(value).__name__}; {cure}")

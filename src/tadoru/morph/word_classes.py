@@ -127,10 +127,11 @@ class WordClasses:
     def _search(self, fields: list[str], sound: str) -> tuple[_Class | None, list[str]]:
         classes, tagset = self._classes, self._tagset
         if fields and not any(c.fields[0] == fields[0] for c in classes):
-            # A lower level on its own, such as 固有名詞, brings the levels above it.
-            above = next(
-                (c.fields for c in classes if fields[0] in c.fields[: tagset.levels]), None
-            )
+            # A lower level on its own, such as 固有名詞, brings the levels above it: those of a
+            # common noun if it can, since 一般 is a level of many tags.
+            having = (c.fields for c in classes if fields[0] in c.fields[: tagset.levels])
+            noun = list(tagset.noun)
+            above = max(having, key=lambda own: own[: len(noun)] == noun, default=None)
             if above is None and tuple(fields) != tagset.noun:
                 return None, fields
             fields = above[: above.index(fields[0])] + fields if above else []
