@@ -103,3 +103,8 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
         assert process.stdout.readline().startswith("猫".encode())
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+@pytest.mark.parametrize("flag", ["--dictionary", "--dicdir"])
+def test_tag_takes_both_names_for_the_dictionary(cli, flag):
+    assert cli("morph", "tag", flag, "ko", "-Owakati", stdin="학교에").stdout == "학교 에 \n"

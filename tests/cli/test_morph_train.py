@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from tadoru import morph
+
 GOLD = (
     "猫\t名詞,動物\nが\t助詞,格\n走る\t動詞,*\nEOS\n犬\t名詞,動物\nも\t助詞,副\n走る\t動詞,*\nEOS\n"
     * 20
@@ -65,3 +67,25 @@ def test_the_corpus_is_never_overwritten(cli, gold, tmp_path):
 def test_analysis_imports_no_training():
     code = "import sys, tadoru.morph; assert 'tadoru.morph.training' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_python_takes_paths_and_returns_public_types(gold, tmp_path):
+    steps, model = [], tmp_path / "model"
+    report = morph.train(paths=gold, output=model, iterations=2, on_iteration=steps.append)
+    adapted = morph.adapt(paths=gold, output=tmp_path / "new", dictionary=model, heldout=None)
+    result = morph.evaluate(paths=gold, dictionary=model)
+    assert type(report) is type(adapted) is morph.Report
+    assert (type(report.history), type(steps[0])) == (morph.History, morph.Iteration)
+    assert (type(result), type(result.levels["segments"])) == (morph.Evaluation, morph.Score)
+
+
+def test_eval_with_your_own_words(cli, tmp_path):
+    (words := tmp_path / "words.csv").write_text("麩菓子\n", encoding="cp932")
+
+    def counts(*flags):
+        done = cli("morph", "eval", "-", "--json", *flags, stdin="麩菓子\t名詞\nだ\t助動詞\nEOS\n")
+        row = json.loads(done.stdout)["known"][0]
+        return row["correct"], row["found"], row["expected"]
+
+    assert counts("--dictionary", "ja") == (1, 3, 1)
+    assert counts("-u", words, "--user-encoding", "cp932") == (2, 2, 2)

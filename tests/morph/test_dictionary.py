@@ -77,7 +77,7 @@ def test_rows_that_are_not_text_are_reported_and_skipped(source, built):
     append(source / "words.csv", b"\xe3\x81,1,1,0,x\n" + "犬,1,1,0,名詞,犬\n".encode())
     with pytest.warns(TadoruWarning, match=r"skipped 1 rows .*lines 5"):
         morph.build(source, built)
-    assert morph.Tagger(built)("犬")[0].known
+    assert not morph.Tagger(built)("犬")[0].unknown
 
 
 @pytest.mark.parametrize(

@@ -165,7 +165,7 @@ def test_a_sentence_prints_alike_alone_and_in_a_block(tag, style, request_):
 def test_json(tag, ja):
     text = '猫が"走る\\'
     (found,) = map(json.loads, tag("ja", text, {"output-format-type": "json"}).splitlines())
-    names = ("surface", "start", "end", "pos", "lemma", "reading", "features", "known")
+    names = ("surface", "start", "end", "pos", "lemma", "reading", "features", "unknown")
     tokens = [{name: getattr(token, name) for name in names} for token in ja(text)]
     assert found == json.loads(json.dumps({"text": text, "tokens": tokens}))
     lines = tag("ja", "くるまでまつ", {"output-format-type": "json"}, nbest=2, marginal=True)

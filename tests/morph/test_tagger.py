@@ -45,8 +45,8 @@ def test_the_same_names_in_other_dictionaries(installed, name, expected):
 
 def test_an_unknown_word_has_every_attribute(ja):
     cat, _, word = ja("猫とxyzzy")
-    assert (word.known, word.pos[0], word.lemma, word.reading) == (False, "名詞", "xyzzy", "xyzzy")
-    assert cat.known
+    assert (word.unknown, word.pos[0], word.lemma, word.reading) == (True, "名詞", "xyzzy", "xyzzy")
+    assert not cat.unknown
     assert len(word.features) == len(cat.features) == 9
 
 
@@ -157,3 +157,29 @@ def test_what_is_not_text_is_named(ja, value):
     for call in (ja, ja.split, ja.marginals, lambda text: ja.tag_many(["猫", text])):
         with pytest.raises(TadoruError, match=f"one str, not {type(value).__name__}"):
             call(value)
+
+
+def test_tag_is_the_call(ja):
+    assert morph.Tagger.tag is morph.Tagger.__call__
+    assert ja.tag("猫が走る") == ja.tag_many(["猫が走る"])[0]
+
+
+def test_what_is_unknown(ja, ko):
+    assert [token.unknown for token in ja.partial(["猫", ("が", "新品詞"), "xyzzy"])] == [
+        False,
+        True,
+        True,
+    ]
+    assert [token.unknown for token in ko("갔다", expand=True)] == [False] * 3
+
+
+def test_the_types_of_results_are_public(ja):
+    explanation = ja.explain("猫")
+    results = explanation, explanation.words[0], explanation.words[0].before, ja.lattice("猫")
+    assert list(map(type, results)) == [
+        morph.Explanation,
+        morph.Candidate,
+        morph.Link,
+        morph.Lattice,
+    ]
+    assert [getattr(morph, name).__name__ for name in dir(morph)] == morph.__all__

@@ -93,7 +93,7 @@ def test_csv_as_people_save_it(tmp_path, content):
     (tmp_path / "words.csv").write_bytes(content.encode())
     tagger = morph.Tagger("ja", tmp_path / "words.csv")
     token = tagger("麩菓子パンを食べる")[0]
-    assert (token.surface, token.pos, token.known) == ("麩菓子パン", ("名詞", "一般"), True)
+    assert (token.surface, token.pos, token.unknown) == ("麩菓子パン", ("名詞", "一般"), False)
     assert (
         len(tagger.dictionary.features.rows) == len(morph.Tagger("ja").dictionary.features.rows) + 1
     )
@@ -103,7 +103,7 @@ def test_csv_as_people_save_it(tmp_path, content):
 def test_words_that_look_like_a_header_are_words(tmp_path, words):
     (tmp_path / "words.csv").write_text("\n".join(words))
     tagger = morph.Tagger("ja", tmp_path / "words.csv")
-    assert [tagger(word)[0].known for word in words] == [True] * 3
+    assert [tagger(word)[0].unknown for word in words] == [False] * 3
 
 
 @pytest.mark.parametrize(

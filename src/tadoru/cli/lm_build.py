@@ -13,7 +13,6 @@ from tadoru.cli.lm_options import (
     MaxVocab,
     MinCount,
     ModelPath,
-    Order,
     OtherTokenizer,
     Output,
     Tokenizer,
@@ -47,7 +46,13 @@ def train(
     files: Files = None,
     counts: FromCounts = False,
     kind: Annotated[str, Option(metavar="NAME", help=_KINDS)] = "ngram",
-    order: Order = None,
+    order: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="The longest n-gram. [default: 5; for a window, 6; for --counts, theirs]",
+        ),
+    ] = None,
     smoothing: Annotated[str, Option(metavar="NAME", help=_SMOOTHERS)] = "kneser-ney",
     heldout: Heldout = None,
     k: Annotated[float | None, Option("--k", "-k", metavar="K", help="For add-k.")] = None,
@@ -153,7 +158,10 @@ def count(
         Option("--output", "-o", metavar="FILE", help="A .tdr file, or else words TAB count."),
     ] = "-",
     counts: FromCounts = False,
-    order: Order = None,
+    order: Annotated[
+        int | None,
+        Option(metavar="N", help="The longest n-gram. [default: 5; for --counts, theirs]"),
+    ] = None,
     markers: Markers = True,
     tokenizer: Tokenizer = None,
     vocab: Vocab = None,
@@ -230,7 +238,7 @@ def compare(
 
 def mix(
     models: Annotated[
-        list[str], Argument(metavar="MODEL...", help=".tdr, ARPA or KenLM files; or en or ko.")
+        list[str], Argument(metavar="MODEL", help=".tdr, ARPA or KenLM files; or en or ko.")
     ],
     output: Output,
     heldout: Heldout = None,
@@ -271,7 +279,7 @@ def convert(
     ] = None,
     merge: Annotated[bool, Option("--merge", help="Make a mixture one n-gram table.")] = False,
     tokenizer: OtherTokenizer = None,
-    encoding: Encoding = "utf-8",
+    encoding: Annotated[str, Option(metavar="NAME", help="Encoding of an ARPA MODEL.")] = "utf-8",
     threads: Threads = None,
     json: Json = False,
     quiet: Quiet = False,

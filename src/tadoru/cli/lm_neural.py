@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option
 
-from tadoru.cli.lm_options import Lazy, ModelPath
+from tadoru.cli.lm_options import Lazy
 from tadoru.cli.options import Json, Quiet, print_json
 from tadoru.core.errors import require
 
 if TYPE_CHECKING:
     from tadoru.lm.neural.model import NeuralModel
 
+NeuralPath = Annotated[str, Argument(metavar="MODEL", help="The .tdr file of a neural model.")]
 Minutes = Annotated[
     float | None, Option(metavar="N", help="Neural: fit training into this time. [default: 15]")
 ]
@@ -45,7 +46,7 @@ def _load_neural(path: str, lazy: bool) -> "NeuralModel":
 
 
 def vectors(
-    model: ModelPath,
+    model: NeuralPath,
     output: Annotated[
         str, Option("--output", "-o", metavar="FILE", help="Compressed by its suffix; - is stdout.")
     ] = "-",
@@ -60,7 +61,7 @@ def vectors(
 
 
 def neighbours(
-    model: ModelPath,
+    model: NeuralPath,
     word: Annotated[str, Argument(metavar="WORD", help="A word that the model knows.")],
     k: Annotated[int, Option("-k", metavar="N", help="How many to list.")] = 10,
     lazy: Lazy = False,

@@ -12,15 +12,12 @@ _TOKENIZERS = (
 ModelPath = Annotated[
     str, Argument(metavar="MODEL", help="A .tdr, ARPA or KenLM file; or en or ko.")
 ]
-Prompt = Annotated[str, Argument(metavar="[TEXT]", help="The beginning of a sentence.")]
+Prompt = Annotated[str, Argument(metavar="TEXT", help="The beginning of a sentence.")]
 Output = Annotated[
     str,
     Option("--output", "-o", metavar="MODEL", help="Ends in .tdr, .arpa or .arpa.gz; - is ARPA."),
 ]
 Lazy = Annotated[bool, Option("--lazy", help="Skip the checks that read the whole model file.")]
-Order = Annotated[
-    int | None, Option(metavar="N", help="The longest n-gram. [default: 5; for a window, 6]")
-]
 Tokenizer = Annotated[str | None, Option(metavar="NAME", help=f"{_TOKENIZERS}. [default: space]")]
 OtherTokenizer = Annotated[
     str | None,

@@ -13,7 +13,7 @@ from tadoru.core.errors import require
 def rerank(
     model: ModelPath,
     nbest: Annotated[
-        str, Argument(metavar="[NBEST]", help="id TAB text TAB score..., or Moses's format.")
+        str, Argument(metavar="NBEST", help="id TAB text TAB score..., or Moses's format.")
     ] = "-",
     lm_weight: Annotated[
         float | None, Option(metavar="X", help="The weight of log10 P(text). [default: 1]")

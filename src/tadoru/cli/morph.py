@@ -5,8 +5,15 @@ from typing import Annotated
 
 import typer
 
-from tadoru import TadoruError
 from tadoru.cli import morph_train
+from tadoru.cli.morph_options import (
+    DICTIONARIES,
+    Dictionary,
+    Output,
+    UserEncoding,
+    UserWords,
+    add_user_words,
+)
 from tadoru.cli.options import Encoding, Files, Json, Quiet, Threads, command_group, option
 from tadoru.cli.pictures import Drawing, Sentence, check_drawing, present
 from tadoru.core.errors import require
@@ -15,16 +22,13 @@ app = command_group("Split and tag Japanese and Korean.")
 
 
 Text = str | None
-UserWords = Annotated[
-    list[str] | None, option("-u --userdic", "FILE,...", "Your words: CSV or compiled.")
-]
 
 
 @app.command()
 def tag(
     files: Files = None,
     dictionary: Annotated[
-        Text, option("-d --dicdir", "NAME", "ja, ko, a folder or a package. [default: ja]")
+        Text, option("-d --dictionary --dicdir", "NAME", f"{DICTIONARIES} [default: ja]")
     ] = None,
     user: UserWords = None,
     rcfile: Annotated[Text, option("-r --rcfile", "FILE", "A mecabrc with settings.")] = None,
@@ -66,9 +70,7 @@ def tag(
     output: Annotated[str, option("-o --output", "FILE", "Where to write.")] = "-",
     as_json: Json = False,
     encoding: Encoding = "utf-8",
-    user_encoding: Annotated[
-        Text, option("--user-encoding", "NAME", "Encoding of -u's CSV. [default: --encoding]")
-    ] = None,
+    user_encoding: UserEncoding = None,
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
@@ -97,12 +99,7 @@ def tag(
     user_paths = split_paths(user or [settings.get("userdic", "")])
     check_output(output, [*paths, *user_paths, *filter(None, [rcfile])])
     tagger = Tagger(dictionary or settings.get("dicdir") or "ja", settings=settings)
-    for path in user_paths:
-        try:
-            tagger.add_words(path, encoding=user_encoding or encoding)
-        except TadoruError as error:
-            hint = "--user-encoding, or for the text too with --encoding"
-            raise TadoruError(str(error).replace("--encoding", hint)) from None
+    add_user_words(tagger, user_paths, user_encoding or encoding)
     request = Request(nbest, partial, marginal, every, expand, theta)
     # A bar would mingle with results on a terminal, and has nothing to say about typed lines.
     activity = None if output == "-" and sys.stdout.isatty() else "Tagging"
@@ -113,7 +110,7 @@ def tag(
 @app.command()
 def explain(
     text: Sentence,
-    dictionary: morph_train.Dictionary = "ja",
+    dictionary: Dictionary = "ja",
     user: UserWords = None,
     rivals: Annotated[
         int | None,
@@ -121,7 +118,7 @@ def explain(
     ] = None,
     output: Drawing = None,
     as_json: Json = False,
-    encoding: Encoding = "utf-8",
+    encoding: Annotated[str, option("--encoding", "NAME", "Encoding of -u's CSV.")] = "utf-8",
     quiet: Quiet = False,
 ) -> None:
     """Show why a sentence is split as it is."""
@@ -137,10 +134,15 @@ def explain(
 @app.command()
 def build(
     source: Annotated[
-        str, typer.Argument(help="A folder with CSV files, matrix.def and the rest.")
+        str,
+        typer.Argument(
+            metavar="SOURCE_DIR", help="A folder with CSV files, matrix.def and the rest."
+        ),
     ],
-    output: Annotated[str, option("-o --output", "DIR", "The folder to write.")],
-    encoding: Encoding = "utf-8",
+    output: Output,
+    encoding: Annotated[
+        str, option("--encoding", "NAME", "Encoding of the source files.")
+    ] = "utf-8",
     quiet: Quiet = False,
 ) -> None:
     """Compile a MeCab source dictionary, for tadoru and for MeCab."""

@@ -5,6 +5,14 @@ from typing import Annotated, Any
 
 import typer
 
+from tadoru.cli.morph_options import (
+    DICTIONARIES,
+    Dictionary,
+    Output,
+    UserEncoding,
+    UserWords,
+    add_user_words,
+)
 from tadoru.cli.options import (
     Encoding,
     Json,
@@ -21,10 +29,8 @@ from tadoru.core.errors import require
 
 Gold = Annotated[
     list[str],
-    typer.Argument(metavar="CORPUS...", help="Sentences in MeCab's output format or CoNLL-U."),
+    typer.Argument(metavar="CORPUS", help="Sentences in MeCab's output format or CoNLL-U."),
 ]
-Output = Annotated[str, option("-o --output", "DIR", "The folder to write.")]
-Dictionary = Annotated[str, option("-d --dicdir", "NAME", "ja, ko, a folder or a package.")]
 Heldout = Annotated[
     list[str] | None,
     option("--heldout", "FILE", "Report the loss on this gold, and stop when it rises."),
@@ -82,7 +88,11 @@ def train(
     encoding: Encoding = "utf-8",
     lexicon_encoding: Annotated[
         str | None,
-        option("--lexicon-encoding", "NAME", "[default: what its dicrc says, or utf-8]"),
+        option(
+            "--lexicon-encoding",
+            "NAME",
+            "Encoding of --lexicon. [default: what its dicrc says, or utf-8]",
+        ),
     ] = None,
     threads: Threads = None,
     as_json: Json = False,
@@ -103,7 +113,7 @@ def train(
         penalty=penalty,
         margin=margin,
         c=c,
-        heldout=heldout or (),
+        heldout=heldout,
         templates=templates,
         portable=portable,
         iterations=iterations,
@@ -140,7 +150,7 @@ def adapt(
         output,
         dictionary,
         c=c,
-        heldout=heldout or (),
+        heldout=heldout,
         portable=portable,
         iterations=iterations,
         checkpoint=checkpoint,
@@ -154,18 +164,25 @@ def adapt(
 def evaluate(
     gold: Gold,
     dictionary: Dictionary = "ja",
+    user: UserWords = None,
     confusions: Annotated[
         int, typer.Option("--confusions", metavar="N", min=0, help="How many of each sort to list.")
     ] = 10,
     encoding: Encoding = "utf-8",
+    user_encoding: UserEncoding = None,
     threads: Threads = None,
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Score a dictionary against annotated sentences."""
     from tadoru import morph
+    from tadoru.core.text import check_inputs
+    from tadoru.morph.locate import split_paths
 
-    result = morph.evaluate(gold, dictionary, encoding=encoding, threads=threads)
+    check_inputs(gold)
+    tagger = morph.Tagger(dictionary)
+    add_user_words(tagger, split_paths(user or []), user_encoding or encoding)
+    result = morph.evaluate(gold, tagger, encoding=encoding, threads=threads)
     tables: dict[str, list[dict[str, object]]] = {}
     for name, title in (("levels", "all words"), ("known", "known"), ("unknown", "unknown")):
         tables[name] = [
@@ -192,7 +209,7 @@ def evaluate(
 
 
 def export(
-    dictionary: Annotated[str, typer.Argument(help="ja, ko, a folder or a package.")],
+    dictionary: Annotated[str, typer.Argument(metavar="DICTIONARY", help=DICTIONARIES)],
     output: Output,
     quiet: Quiet = False,
 ) -> None:

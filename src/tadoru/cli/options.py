@@ -85,7 +85,7 @@ def _set_quiet(quiet: bool) -> bool:
 
 Files = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[FILE]...", help="Text files, compressed or not; - or none is stdin."),
+    typer.Argument(metavar="FILE", help="Text files, compressed or not; - or none is stdin."),
 ]
 Threads = Annotated[
     int | None, typer.Option("--threads", metavar="N", help="Threads to use. [default: all cores]")

@@ -22,7 +22,7 @@ Curve = Annotated[
     str | None, Option(metavar="FILE", help="Draw the learning curve in a .svg or .html file.")
 ]
 
-_TOKEN = ("surface", "start", "end", "pos", "lemma", "reading", "features", "known")
+_TOKEN = ("surface", "start", "end", "pos", "lemma", "reading", "features", "unknown")
 
 
 def check_drawing(output: str | None, as_json: bool, inputs: Iterable[str | None] = ()) -> None:

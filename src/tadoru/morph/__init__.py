@@ -3,21 +3,58 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from tadoru.morph.lattice import Lattice
 from tadoru.morph.source import build
 from tadoru.morph.tagger import Tagger
 from tadoru.morph.tokens import Token
 
 if TYPE_CHECKING:
+    from tadoru.morph.explanation import Candidate, Explanation, Link
     from tadoru.morph.training.adapt import adapt
-    from tadoru.morph.training.evaluate import evaluate
+    from tadoru.morph.training.evaluate import Confusion, Evaluation, Score, evaluate
     from tadoru.morph.training.export import export
+    from tadoru.morph.training.fitting import History, Iteration
+    from tadoru.morph.training.report import Report
     from tadoru.morph.training.train import train
 
-__all__ = ["Tagger", "Token", "adapt", "build", "evaluate", "export", "train"]
+__all__ = [
+    "Candidate",
+    "Confusion",
+    "Evaluation",
+    "Explanation",
+    "History",
+    "Iteration",
+    "Lattice",
+    "Link",
+    "Report",
+    "Score",
+    "Tagger",
+    "Token",
+    "adapt",
+    "build",
+    "evaluate",
+    "export",
+    "train",
+]
+
+# Imported on first use, so that analysis starts quickly.
+_LATER = {
+    "explanation": ("Candidate", "Explanation", "Link"),
+    "training.adapt": ("adapt",),
+    "training.evaluate": ("Confusion", "Evaluation", "Score", "evaluate"),
+    "training.export": ("export",),
+    "training.fitting": ("History", "Iteration"),
+    "training.report": ("Report",),
+    "training.train": ("train",),
+}
 
 
 def __getattr__(name: str) -> Any:
-    """Training is imported on first use, so that analysis starts quickly."""
-    if name in ("adapt", "evaluate", "export", "train"):
-        return getattr(importlib.import_module(f"tadoru.morph.training.{name}"), name)
+    for module, names in _LATER.items():
+        if name in names:
+            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -104,7 +104,7 @@ class Analyser:
         rows, starts, ends = places.reshape(3, -1).tolist()
         entries: Iterable[Entry] = map(self.entries.__getitem__, rows)
         if lattice.patterns:
-            made_up = [Entry(pattern, False, self.entries.tagset) for pattern in lattice.patterns]
+            made_up = [Entry(pattern, True, self.entries.tagset) for pattern in lattice.patterns]
             entries = [self.entries[row] if row >= 0 else made_up[~row] for row in rows]
         return make_tokens(step_surfaces(lattice.text, steps), starts, ends, entries)
 

@@ -4,7 +4,7 @@ import contextlib
 import copy
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,6 +56,7 @@ class Dictionary:
         }
         self.settings, get = dict(settings), self.arrays.__getitem__
         self.first_known, self._alphabet, longest = get("sizes").tolist()
+        self._added: Sequence[str] = ()
         self.cost_factor = _number(settings, "cost-factor", 800, 1 << 30)
         group = _number(settings, "max-grouping-size", 24, _MAX_GROUP)
         self.tables = Tables(
@@ -94,6 +95,10 @@ class Dictionary:
             if isinstance(array, np.ndarray):
                 array.flags.writeable = False
         vars(self).update(state)
+
+    def spellings(self) -> set[str]:
+        """Every listed surface, those of user words too."""
+        return {*self.arrays["spellings"].tobytes().decode().split("\0"), *self._added}
 
     def feature(self, row: int) -> str:
         rows, text, more = self.features
@@ -140,6 +145,7 @@ class Dictionary:
             )
 
         other = copy.copy(self)
+        other._added = lexicon.surfaces
         other.tables = extended(self.tables)
         other.all_tables = extended(self.all_tables)._replace(units=other.tables.units)
         other.features = features._replace(rows=frozen(rows))

@@ -109,7 +109,7 @@ def _word(word: Candidate, place: _Place) -> Markup:
         fill_opacity=0.03 + 0.17 * word.probability,
         stroke=colour,
         stroke_width=1.5 if word.chosen else 0.75,
-        stroke_dasharray=None if word.token.known else "4 3",
+        stroke_dasharray="4 3" if word.token.unknown else None,
         rx=6,
     )
     parts = [box(0, 0, width, _HEIGHT, PAPER, rx=6), shape] + [

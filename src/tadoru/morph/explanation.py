@@ -55,7 +55,7 @@ class Explanation(Picture):
                 "*" * word.chosen,
                 str(word.token.start),
                 shortened(word.token.surface),
-                shortened(word.tag) + "?" * (not word.token.known),
+                shortened(word.tag) + "?" * word.token.unknown,
                 *map(str, (word.before.cost, word.cost, word.after.cost, word.behind)),
                 percent(word.probability),
             ]

@@ -63,7 +63,8 @@ def as_json(reading: Reading, expand: bool) -> str:
 @functools.lru_cache(_CACHED)
 def _json_parts(surface: str, entry: Entry) -> tuple[str, str]:
     token = Token(surface, 0, 0, entry)
-    rest = {name: getattr(token, name) for name in ("pos", "lemma", "reading", "features", "known")}
+    names = "pos", "lemma", "reading", "features", "unknown"
+    rest = {name: getattr(token, name) for name in names}
     return f'{{"surface": {_json(surface)}, "start": ', ", " + _json(rest)[1:]
 
 

@@ -70,12 +70,14 @@ class Tagger:
     def dictionary(self) -> Dictionary:
         return self.analyser.dictionary
 
-    def __call__(self, text: str, *, expand: bool = False) -> list[Token]:
+    def tag(self, text: str, *, expand: bool = False) -> list[Token]:
         """The tokens of the best path. `expand` replaces Korean contractions by their morphemes."""
         if not isinstance(text, str):
             raise _not_text(text)
         tokens = self.analyser.analyse(text, True)
         return expanded(tokens) if expand else tokens
+
+    __call__ = tag
 
     def split(self, text: str, *, expand: bool = False) -> list[str]:
         """The surfaces of the best path."""

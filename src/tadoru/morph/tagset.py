@@ -77,12 +77,12 @@ def _setting(settings: Mapping[str, str], key: str, default: int, most: int) -> 
 class Entry:
     """What the tokens of one dictionary row share. A lemma or reading that it lacks is None."""
 
-    __slots__ = ("feature", "features", "known", "lemma", "morphemes", "pos", "reading")
+    __slots__ = ("feature", "features", "lemma", "morphemes", "pos", "reading", "unknown")
 
-    def __init__(self, feature: str, known: bool, tagset: Tagset) -> None:
+    def __init__(self, feature: str, unknown: bool, tagset: Tagset) -> None:
         fields = split_fields(feature)
         fields += ["*"] * (tagset.width - len(fields))
-        self.feature, self.features, self.known = feature, tuple(fields), known
+        self.feature, self.features, self.unknown = feature, tuple(fields), unknown
         self.pos = tuple([field for field in fields[: tagset.levels] if field != "*"])
         self.lemma, self.reading = _field(fields, tagset.lemma), _field(fields, tagset.reading)
         self.morphemes: tuple[tuple[str, Entry], ...] = ()
@@ -90,7 +90,9 @@ class Entry:
             self.morphemes = tuple(
                 (
                     form,
-                    Entry(f"{tag},{sense},{final_consonant(form)},{form},*,*,*,*", known, _KOREAN),
+                    Entry(
+                        f"{tag},{sense},{final_consonant(form)},{form},*,*,*,*", unknown, _KOREAN
+                    ),
                 )
                 for form, tag, sense in _MORPHEME.findall(fields[_MORPHEMES])
                 if fields[_KIND] != "*" and "," not in form

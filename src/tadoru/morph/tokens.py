@@ -47,8 +47,9 @@ class Token(NamedTuple):
         return self.entry.features
 
     @property
-    def known(self) -> bool:
-        return self.entry.known
+    def unknown(self) -> bool:
+        """True for a word that was guessed, not found in a dictionary."""
+        return self.entry.unknown
 
     def expand(self) -> list["Token"]:
         """The morphemes of a Korean contraction, each with the offsets of the whole; or itself."""
@@ -75,8 +76,8 @@ class Entries(dict[int, Entry]):
     def __missing__(self, row: int) -> Entry:
         if len(self) >= _MAX_ENTRIES:
             self.clear()
-        known = row >= self._dictionary.first_known
-        entry = self[row] = Entry(self._dictionary.feature(row), known, self.tagset)
+        unknown = row < self._dictionary.first_known
+        entry = self[row] = Entry(self._dictionary.feature(row), unknown, self.tagset)
         return entry
 
 

@@ -18,7 +18,7 @@ def test_it_learns_the_corrections_and_keeps_the_rest(built, write_gold, tmp_pat
     report = morph.adapt(gold, tmp_path / "adapted", built)
     tagger = morph.Tagger(tmp_path / "adapted")
     assert (report.new_words, tagger.split("猫が")) == (1, ["猫が"])
-    assert tagger("象が")[0].known
+    assert not tagger("象が")[0].unknown
     assert tagger.split("猫,abc") == ["猫", ",", "abc"]
 
 

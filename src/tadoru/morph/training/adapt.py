@@ -26,12 +26,12 @@ from tadoru.morph.word_classes import WordClasses
 
 
 def adapt(
-    corpus: Paths,
+    paths: Paths,
     output: FilePath,
     dictionary: FilePath = "ja",
     *,
     c: float | None = None,
-    heldout: Paths = (),
+    heldout: Paths | None = None,
     portable: bool = False,
     iterations: int | None = None,
     checkpoint: FilePath | None = None,
@@ -45,7 +45,7 @@ def adapt(
     """
     started = time.perf_counter()
     schedule = make_schedule("l2", c, iterations, checkpoint, on_iteration)
-    sentences, held = read_inputs(corpus, heldout, output, checkpoint, encoding, threads)
+    sentences, held = read_inputs(paths, heldout or (), output, checkpoint, encoding, threads)
     base = load_dictionary(dictionary)
     seed = read_seed(base.settings["dicdir"], None, output, compiled_only=True)
     extras, tagset = seed.parts.extras, seed.tagset

@@ -63,7 +63,7 @@ class _Piece(NamedTuple):
 
 
 def evaluate(
-    gold: Paths,
+    paths: Paths,
     dictionary: FilePath | Tagger = "ja",
     *,
     encoding: str = "utf-8",
@@ -74,7 +74,7 @@ def evaluate(
     A missing lemma counts as the surface.
     Korean is scored by morphemes instead, as a bag of (form, tag) for each sentence.
     """
-    sentences = read_gold(gold, encoding)
+    sentences = read_gold(paths, encoding)
     tagger = dictionary if isinstance(dictionary, Tagger) else Tagger(dictionary)
     check_spaces(sentences, tagger.tagset)
     texts = (
@@ -89,7 +89,7 @@ def evaluate(
 class _Tally:
     def __init__(self, tagger: Tagger, words: set[Word]) -> None:
         self._tagset = tagset = tagger.tagset
-        self._listed = set(tagger.dictionary.arrays["spellings"].tobytes().decode().split("\0"))
+        self._listed = tagger.dictionary.spellings()
         self._fields = {w: _given_fields(w, tagset) for w in words}
         depth = min(max(map(len, self._fields.values())), identity_width(tagset))
         self._names = ["segments", *(f"{k + 1} field{'s' * (k > 0)}" for k in range(depth))]

@@ -30,7 +30,7 @@ _MAX_IDS = 1 << 14
 
 
 def train(
-    corpus: Paths,
+    paths: Paths,
     output: FilePath,
     lexicon: FilePath | None = None,
     *,
@@ -38,7 +38,7 @@ def train(
     penalty: str = "l2",
     c: float | None = None,
     margin: float = 1.0,
-    heldout: Paths = (),
+    heldout: Paths | None = None,
     templates: FilePath | None = None,
     portable: bool = False,
     iterations: int | None = None,
@@ -64,7 +64,7 @@ def train(
     require(not (templates and method == "bi"), "bi has features of its own; drop --templates")
     require(0 <= margin <= 5, f"the margin must be 0 to 5, not {margin}")
     schedule = make_schedule(penalty, c, iterations, checkpoint, on_iteration)
-    sentences, held = read_inputs(corpus, heldout, output, checkpoint, encoding, threads)
+    sentences, held = read_inputs(paths, heldout or (), output, checkpoint, encoding, threads)
     seed = read_seed(lexicon, lexicon_encoding, output) if lexicon else seed_from_corpus(sentences)
     check_fit(sentences, seed)
     if method == "bi":
