@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import os
-from time import monotonic
+from time import monotonic, process_time
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from tadoru.lm.neural.checkpoint import check_checkpoint, read_checkpoint, write
 from tadoru.lm.neural.model import History, NeuralModel
 from tadoru.lm.neural.network import weight_sizes
 from tadoru.lm.neural.options import Options
+from tadoru.lm.neural.pace import Pace
 from tadoru.lm.neural.plan import (
     BATCHES,
     DEFAULT_MINUTES,
@@ -98,8 +99,8 @@ def train_neural(
                 plan, units, Trainer(plan, units, weights, device, machine.bfloat16), options
             )
             run.at.seconds = run.at.setup = monotonic() - started
-        with reusing_memory(), torch_threads(run.plan.threads(threads)):
-            run.finish(stream, held_out, job)
+        with reusing_memory():
+            run.finish(stream, held_out, job, Pace(run.plan.threads(threads)))
     if not run.best and options.checkpoint:  # it would be in the way of the next attempt
         os.remove(options.checkpoint)
     require(run.best, "training diverged; try another --seed, or a smaller --hidden")
@@ -126,17 +127,20 @@ class _Run:
         self.at = _Position()
         self.best: dict[str, np.ndarray] = {}
 
-    def finish(self, stream: Stream, held_out: np.ndarray, job: dict[str, Any]) -> None:
+    def finish(self, stream: Stream, held_out: np.ndarray, job: dict[str, Any], pace: Pace) -> None:
         at, losses = self.at, []
         began, saved = monotonic() - at.seconds, at.seconds
         with progress.task("Training", 1.0) as advance:
             advance(at.done)
             while at.done < 1:
-                before = at.done
-                losses += self._round(stream, began)
-                if int(at.done * CHECKS) > int(before * CHECKS):
-                    self._check(held_out, float(np.mean(losses)), began)
-                    losses = []
+                before, clock, processor = at.done, monotonic(), process_time()
+                with torch_threads(pace.threads):
+                    losses += self._round(stream, began)
+                    if not self.options.epochs:  # with which the weights must be repeatable
+                        pace.record(monotonic() - clock, process_time() - processor)
+                    if int(at.done * CHECKS) > int(before * CHECKS):
+                        self._check(held_out, float(np.mean(losses)), began)
+                        losses = []
                 at.seconds = monotonic() - began
                 if self.options.checkpoint and (at.done == 1 or at.seconds >= saved + SAVE_SECONDS):
                     write_checkpoint(self.options.checkpoint, job, self._contents())
