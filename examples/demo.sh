@@ -23,7 +23,7 @@ show 'tadoru lm generate ja.tdr 今日は --seed 1 --temperature 0.2'
 
 show 'echo 학교에 갔다 | tadoru morph tag -d ko'
 show 'tadoru lm train ko.txt --tokenizer ko --order 3 --quiet -o ko.tdr'
-show 'tadoru lm complete ko.tdr "친구와 " --words 4 -k 3'
+show 'tadoru lm complete ko.tdr "친구와 " --length 4 -k 3'
 show 'tadoru lm generate ko.tdr 오늘은 --seed 1 --temperature 0.2'
 
 show 'tadoru lm complete en "the students opened their"'

@@ -52,7 +52,7 @@ def use_model(model, thorough):
     model.generate("w2", seed=0, max_tokens=2)
     if thorough:
         model.info()
-        model.complete("w", 2, words=4, partial=True)
+        model.complete("w", 2, length=4, partial=True)
         model.explain(TEXT[0]).svg()
         model.advance(model.state("w1"), "w2")
         model.distribution("w1")

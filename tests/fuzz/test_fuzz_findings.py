@@ -111,7 +111,7 @@ def test_a_field_that_the_end_of_a_sentence_lacks(tmp_path):
 def test_backoff_weights_of_99(tmp_path):
     lm.train(sentences=WIDER, order=4).save(path := tmp_path / "model.arpa")
     path.write_text(re.sub(r"(\t.*\t).*", r"\g<1>99", path.read_text()))
-    assert lm.load(path).complete("w1 w2", words=4)
+    assert lm.load(path).complete("w1 w2", length=4)
     with pytest.raises(TadoruError, match="cannot prune"):
         lm.load(path).pruned(1e-3)
 

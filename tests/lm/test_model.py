@@ -82,7 +82,7 @@ def test_beam_search_finds_the_phrase_that_greed_misses():
     corpus = [f"go left {end}" for end in "abcdefgh"] + ["go right now"] * 6
     model = lm.train(sentences=corpus, order=3)
     assert model.complete("go", k=1)[0].text == "left"
-    best = model.complete("go", k=2, words=2)[0]
+    best = model.complete("go", k=2, length=2)[0]
     assert best.text == "right now"
     expected = model.score("go right now", eos=False) - model.score("go", eos=False)
     assert math.log10(best.probability) == pytest.approx(expected, abs=1e-5)

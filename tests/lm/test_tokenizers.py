@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tadoru import lm
-from tadoru.lm.tokenizers import get_tokenizer
+from tadoru import TadoruError, lm, morph
+from tadoru.lm.tokenizers import get_tokenizer, morphemes
+from tests.morph.training.conftest import as_mecab, made_up
 
 english, characters = get_tokenizer("en"), get_tokenizer("char")
 
@@ -80,7 +81,7 @@ def test_japanese_and_korean_are_written_as_they_were_typed(name, line, tokens):
     model = lm.train(sentences=[line], tokenizer=name)
     for prompt in "", line[:2], line[: line.index(" ") + 1]:
         assert model.generate(prompt, temperature=0) == line
-        assert line.startswith(prompt + model.complete(prompt, words=2)[0].text)
+        assert line.startswith(prompt + model.complete(prompt, length=2)[0].text)
 
 
 @pytest.mark.parametrize(
@@ -101,3 +102,28 @@ def test_listed_words_match_their_tokens(name, line, words, tmp_path):
     lm.count(sentences=[line], tokenizer=name).save(tmp_path / "counts.txt")
     counted = lm.train(counts=tmp_path / "counts.txt", tokenizer=name)
     assert not any(score.unknown for score in counted.score_tokens(line))
+
+
+def test_a_model_refuses_a_dictionary_that_has_changed_or_gone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def train_dictionary(seed):
+        (tmp_path / "gold").write_text(as_mecab(made_up(30, seed)), "utf-8")
+        morph.train("gold", "ja", method="hmm")
+
+    def opened(**options):
+        morphemes._tagger.cache_clear()  # as in a new process
+        return lm.load("model.tdr", **options).score("学生が見た")
+
+    train_dictionary(1)
+    lm.train(sentences=["学生が見た"], tokenizer="mecab:./ja", output="model.tdr")
+    score = opened()
+    morphemes._installed.cache_clear()
+    assert get_tokenizer("ja").split("学生が見た") == ["学生", "が", "見", "た"]
+    (tmp_path / "ja").rename("moved")
+    with pytest.raises(TadoruError, match=r"is gone; .* --tokenizer"):
+        opened()
+    train_dictionary(2)
+    with pytest.raises(TadoruError, match=r"has changed .* --tokenizer"):
+        opened()
+    assert opened(tokenizer="mecab:moved") == score

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tadoru.core.hangul import keystrokes
 from tadoru.spell import hangul
 from tadoru.spell.alphabet import Alphabet
 from tadoru.spell.alphabetic import index_words
@@ -118,10 +119,10 @@ def test_words_are_found_by_sound_beyond_three_edits():
 
 
 def test_keystrokes_compose_back_into_every_syllable():
-    assert hangul.keystrokes("값왜ㄳㅢ") == "ㄱㅏㅂㅅㅇㅗㅐㄱㅅㅡㅣ"
+    assert keystrokes("값왜ㄳㅢ") == "ㄱㅏㅂㅅㅇㅗㅐㄱㅅㅡㅣ"
     out = np.empty(4, np.uint32)
     for point in range(ord("가"), ord("힣") + 1):
-        keys = hangul.alphabet().encode(hangul.keystrokes(chr(point) + "나") + "\0\0")
+        keys = hangul.alphabet().encode(keystrokes(chr(point) + "나") + "\0\0")
         assert out[: hangul._compose(hangul.keyboard(), keys, len(keys) - 2, out)].tolist() == [
             point,
             ord("나"),

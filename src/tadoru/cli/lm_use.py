@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, Annotated, cast
 
-from typer import Option
+from typer import Argument, Option
 
 from tadoru.cli.lm_options import Lazy, ModelPath, OtherTokenizer, Prompt
 from tadoru.cli.options import (
@@ -94,9 +94,9 @@ def score(
 
 def complete(
     model: ModelPath,
-    text: Prompt = "",
+    text: Annotated[str, Argument(metavar="TEXT", help='What is typed so far; "" for nothing.')],
     k: Annotated[int, Option("-k", metavar="N", help="How many completions.")] = 5,
-    words: Annotated[int, Option(metavar="N", help="Complete phrases of N tokens.")] = 1,
+    length: Annotated[int, Option(metavar="N", help="Complete phrases of N tokens.")] = 1,
     partial: Annotated[bool, Option("--partial", help="The last word is half typed.")] = False,
     tokenizer: OtherTokenizer = None,
     lazy: Lazy = False,
@@ -108,7 +108,7 @@ def complete(
     from tadoru import lm
 
     loaded = lm.load(model, tokenizer=tokenizer, lazy=lazy, threads=threads)
-    completions = loaded.complete(text, k, words=words, partial=partial)
+    completions = loaded.complete(text, k, length=length, partial=partial)
     if json:
         print_json([completion._asdict() for completion in completions])
     else:

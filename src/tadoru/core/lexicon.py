@@ -188,10 +188,10 @@ def hash_words(lexicon: Lexicon, hashes: np.ndarray) -> None:
 
 
 @kernel
-def keep_prefixed(lexicon: Lexicon, prefix: np.ndarray, scores: np.ndarray) -> None:
-    """Set to -inf the score of each word that does not start with `prefix`."""
-    size = len(prefix) - PADDING
-    for word in range(len(scores)):
+def find_prefixed(lexicon: Lexicon, prefix: np.ndarray, found: np.ndarray) -> int:
+    """List the words that start with `prefix`, of the first len(found). Returns how many."""
+    size, count = len(prefix) - PADDING, 0
+    for word in range(len(found)):
         start = lexicon.cuts[u(word)] + 1
         # A shorter word differs at its LF, so this never reads past the padding.
         at = 0
@@ -199,5 +199,6 @@ def keep_prefixed(lexicon: Lexicon, prefix: np.ndarray, scores: np.ndarray) -> N
             prefix, at, size - at
         ):
             at += 8
-        if at < size:
-            scores[u(word)] = -np.inf
+        found[u(count)] = word
+        count += at >= size
+    return count

@@ -14,6 +14,7 @@ from tadoru.core.lexicon import (
     Lexicon,
     add_missing,
     cut,
+    find_prefixed,
     hash_words,
     look_up,
     padded,
@@ -136,6 +137,25 @@ class Vocabulary(Sequence[str]):
         ids = np.empty(len(cuts) - 1, np.uint32)
         look_up(self.lexicon, text, cuts[:-1], cuts[1:], ids)
         return ids
+
+    def starting_with(self, prefix: str, letters: str = "") -> np.ndarray:
+        """The ids of the words, not markers, that start with `prefix` and then one of `letters`.
+
+        The letters must be of one length in UTF-8.
+        """
+        if len(letters) == 1:
+            prefix, letters = prefix + letters, ""
+        ids, start = np.empty(self._size, np.int64), prefix.encode()
+        ids = ids[: find_prefixed(self.lexicon, padded(start), ids)]
+        ids = ids[np.searchsorted(ids, len(MARKERS)) :]
+        if not letters:
+            return ids
+        width = len(letters[0].encode())
+        text = self.lexicon.text
+        fours = np.ndarray(len(text) - 3, "<u4", text, strides=(1,))
+        wanted = [int.from_bytes(letter.encode(), "little") for letter in letters]
+        following = fours[self.lexicon.cuts[ids] + 1 + len(start)] & (1 << 8 * width) - 1
+        return ids[np.isin(following, wanted, kind="sort")]
 
     def id(self, word: str) -> int:
         """The word's id, or that of <unk>."""

@@ -15,7 +15,7 @@ from tadoru.core.pictures.text import percent, shortened, table, visible
 from tadoru.core.vocabulary import BOS, UNK
 from tadoru.lm.evaluation import perplexity
 from tadoru.lm.logarithms import probability
-from tadoru.lm.model import Completion, Model
+from tadoru.lm.model import Model
 from tadoru.lm.prediction import likeliest
 from tadoru.lm.sentences import predicted
 
@@ -25,6 +25,11 @@ _MAX_CHARACTERS = 100_000
 _HOTTEST = 20  # bits
 
 
+class Rival(NamedTuple):
+    text: str
+    probability: float
+
+
 class Surprise(NamedTuple):
     token: str
     log10: float
@@ -32,7 +37,7 @@ class Surprise(NamedTuple):
     order: int  # the length of the longest n-gram that matched; 0 in a model without n-grams
     unknown: bool
     rank: int  # 1 if no word was likelier
-    likelier: list[Completion]  # the first few of those that were
+    likelier: list[Rival]  # the first few of those that were
 
     @property
     def heat(self) -> float:
@@ -133,7 +138,7 @@ def explain(model: Model, text: str, k: int) -> Explanation:
         every[[UNK, BOS]] = -np.inf
         ahead = int(np.count_nonzero(every > own))
         likelier = [
-            Completion(model.vocabulary[other], probability(every.item(other)))
+            Rival(model.vocabulary[other], probability(every.item(other)))
             for other in likeliest(every, k + 1)[: min(k, ahead)].tolist()
         ]
         bits = 0.0 - log10 * math.log2(10)

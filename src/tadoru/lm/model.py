@@ -16,8 +16,9 @@ from tadoru.core.threads import pipe, text_batches
 from tadoru.core.vocabulary import BOS, EOS, Vocabulary
 from tadoru.lm.documents import measure_texts
 from tadoru.lm.evaluation import Evaluation, evaluate
+from tadoru.lm.half_typed import read_half_typed
 from tadoru.lm.logarithms import from_log10, probability
-from tadoru.lm.prediction import Sampling, best_phrases, generator, sample_words
+from tadoru.lm.prediction import Opening, Phrase, Sampling, best_phrases, generator, sample_words
 from tadoru.lm.protocol import Predictor, State
 from tadoru.lm.sentences import predicted
 from tadoru.lm.source import Source, batches
@@ -45,6 +46,7 @@ class TokenScore(NamedTuple):
 class Completion(NamedTuple):
     text: str
     probability: float
+    typed: str  # the end of the given text that it replaces
 
 
 class Model(Predictor):
@@ -134,23 +136,29 @@ class Model(Predictor):
         return probabilities if self.exact else probabilities / probabilities.sum()
 
     def complete(
-        self, text: str = "", k: int = 5, *, words: int = 1, partial: bool = False
+        self, text: str = "", k: int = 5, *, length: int = 1, partial: bool = False
     ) -> list[Completion]:
-        """The k likeliest continuations, of `words` tokens each or ending the sentence sooner.
+        """The k likeliest continuations, of `length` tokens each or ending the sentence sooner.
 
-        With `partial` the text's last word is half typed, and each completion starts with it.
+        With `partial` the text's last word is half typed, and each completion finishes it.
         """
+        require(isinstance(text, str), f"expected one str, not {type(text).__name__}")
         require(k >= 1, f"-k must be at least 1, not {k}")
-        require(1 <= words <= MAX_PHRASE, f"--words must be 1 to {MAX_PHRASE}, not {words}")
-        tokens, prefix = self.tokenizer.split_prompt(text)
-        if partial and tokens and not text[-1].isspace():
-            prefix = tokens.pop()
-        phrases = best_phrases(self, self._state_after(tokens), prefix, k, words)
-        texts = (self.tokenizer.join(self._spell(phrase.words)) for phrase in phrases)
-        if prefix or not tokens:  # any space that is wanted has been typed
-            texts = (text.lstrip(" ") or text for text in texts)
-        shares = (probability(phrase.log10) for phrase in phrases)
-        return [Completion(*pair) for pair in zip(texts, shares, strict=True)]
+        require(1 <= length <= MAX_PHRASE, f"--length must be 1 to {MAX_PHRASE}, not {length}")
+        typed, openings = read_half_typed(self, text, self._state_after) if partial else ("", [])
+        spaced = True  # whether any space that is wanted has been typed
+        if not typed:
+            tokens, state, first = self._prompt(text)
+            openings, spaced = [Opening(Phrase(), state, first)], first is not None or not tokens
+        found: dict[str, Completion] = {}
+        for log10, lead, words in best_phrases(self, openings, k, length):
+            first_word, *others = self._spell(words)
+            written = self.tokenizer.join([lead + first_word, *others])
+            written = written.lstrip(" " * spaced) or written
+            found.setdefault(written, Completion(written, probability(log10), typed))
+            if len(found) == k:
+                break
+        return list(found.values())
 
     def generate(
         self,
@@ -166,11 +174,16 @@ class Model(Predictor):
         sampling = Sampling(temperature, top_k, top_p)
         sampling.check()
         require(max_tokens >= 0, "--max-tokens must be 0 or more")
-        tokens, prefix = self.tokenizer.split_prompt(text)
-        random = generator(seed)
-        drawn = sample_words(self, self._state_after(tokens), prefix, sampling, random)
+        tokens, state, first = self._prompt(text)
+        drawn = sample_words(self, state, first, sampling, generator(seed))
         whole = self.tokenizer.join(tokens + self._spell(islice(drawn, max_tokens)))
         return (text.rstrip() + whole[len(self.tokenizer.join(tokens).rstrip()) :]).lstrip()
+
+    def _prompt(self, text: str) -> tuple[list[str], State, np.ndarray | None]:
+        """Its tokens, the state after them, and the words that may come next, if not all may."""
+        tokens, prefix = self.tokenizer.split_prompt(text)
+        first = self.vocabulary.starting_with(prefix) if prefix else None
+        return tokens, self._state_after(tokens), first
 
     def _state_after(self, tokens: list[str], bos: bool = True) -> State:
         ids = self.encode(" ".join([*tokens, "\n"]).encode(), bos, eos=False).ids

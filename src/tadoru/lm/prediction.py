@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tadoru.core.errors import require
-from tadoru.core.lexicon import keep_prefixed, padded
 from tadoru.core.vocabulary import BOS, EOS, UNK
 from tadoru.lm.protocol import Predictor, State
 
@@ -16,8 +15,15 @@ _MIN_BEAM = 10
 
 
 class Phrase(NamedTuple):
-    log10: float
-    words: tuple[int, ...]
+    log10: float = 0.0
+    lead: str = ""  # tokens of a half-typed word that come before `words`, run together
+    words: tuple[int, ...] = ()
+
+
+class Opening(NamedTuple):
+    phrase: Phrase
+    state: State
+    allowed: np.ndarray | None = None  # the words that may come next, if not all may
 
 
 class Sampling(NamedTuple):
@@ -49,50 +55,57 @@ def likeliest(scores: np.ndarray, k: int) -> np.ndarray:
     return places[np.argsort(-scores[places], kind="stable")[:k]]
 
 
-def _choices(model: Predictor, state: State, prefix: str, may_end: bool) -> np.ndarray:
+def _choices(
+    model: Predictor, state: State, allowed: np.ndarray | None, may_end: bool
+) -> np.ndarray:
     """Log10 probabilities, with -inf for words that must not be offered."""
     scores = model.next_log10(state)
+    if allowed is not None:
+        kept = scores[allowed]
+        scores.fill(-np.inf)
+        scores[allowed] = kept
     scores[UNK] = scores[BOS] = -np.inf
     if not may_end:
         scores[EOS] = -np.inf
-    if prefix:
-        keep_prefixed(model.vocabulary.lexicon, padded(prefix.encode()), scores)
     return scores
 
 
-def best_phrases(model: Predictor, state: State, prefix: str, k: int, length: int) -> list[Phrase]:
-    """The k likeliest runs of `length` words, or of fewer that end the sentence."""
-    beam = [(Phrase(0.0, ()), state)]
+def best_phrases(model: Predictor, openings: list[Opening], k: int, length: int) -> list[Phrase]:
+    """The k or more likeliest runs of `length` words, or of fewer that end the sentence."""
+    beam = openings
     for place in range(length):
-        last = place == length - 1
-        width = k if last else max(k, _MIN_BEAM)
+        width = k if place == length - 1 else max(k, _MIN_BEAM)
         longer = []
-        for phrase, state in beam:
+        for phrase, state, allowed in beam[: max(k, _MIN_BEAM) if place else None]:
             if phrase.words[-1:] == (EOS,):
-                longer.append((phrase, state))
+                longer.append(Opening(phrase, state))
                 continue
             if place:
                 state = model.follow(state, phrase.words[-1])
-            scores = _choices(model, state, "" if place else prefix, may_end=place > 0)
+            scores = _choices(model, state, allowed, may_end=place > 0)
             for word in likeliest(scores, width).tolist():
-                extended = Phrase(phrase.log10 + float(scores[word]), (*phrase.words, word))
-                longer.append((extended, state))
-        beam = sorted(longer, key=lambda entry: -entry[0].log10)[:width]
-    return [phrase for phrase, _ in beam]
+                log10, words = phrase.log10 + scores.item(word), (*phrase.words, word)
+                longer.append(Opening(Phrase(log10, phrase.lead, words), state))
+        beam = sorted(longer, key=lambda entry: -entry.phrase.log10)
+    return [entry.phrase for entry in beam]
 
 
 def sample_words(
-    model: Predictor, state: State, prefix: str, sampling: Sampling, random: np.random.Generator
+    model: Predictor,
+    state: State,
+    first: np.ndarray | None,
+    sampling: Sampling,
+    random: np.random.Generator,
 ) -> Iterator[int]:
-    """Words up to the end of the sentence."""
+    """Words up to the end of the sentence. `first` has those that may start, if not all may."""
     while True:
-        word = model.draw(state, random) if sampling == Sampling() and not prefix else None
+        word = model.draw(state, random) if sampling == Sampling() and first is None else None
         if word is None or word == UNK:  # drawing again without <unk> leaves the others in ratio
-            word = _draw(_choices(model, state, prefix, not prefix), sampling, random)
+            word = _draw(_choices(model, state, first, may_end=True), sampling, random)
         if word == EOS:
             return
         yield word
-        state, prefix = model.follow(state, word), ""
+        state, first = model.follow(state, word), None
 
 
 def draw_any(model: Predictor, state: State, random: np.random.Generator) -> int:

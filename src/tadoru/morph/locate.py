@@ -45,6 +45,11 @@ def find_dictionary(name: FilePath) -> Path:
     raise TadoruError(f"{given}: no such dictionary; give ja, ko, a folder or a package name")
 
 
+def installed_dictionary(language: str) -> Path:
+    """That of the extra "ja" or "ko", even beside a dictionary's folder of the same name."""
+    return _named(language) or find_dictionary(language)
+
+
 def _compiled_in(folder: Path) -> Path | None:
     for inner in ("", "dicdir", "dictionary"):
         if os.path.isfile(folder / inner / "sys.dic"):

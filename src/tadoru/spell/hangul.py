@@ -10,22 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tadoru.core.hangul import CONSONANTS, FINALS, FIRST_SYLLABLE, MEDIALS, VOWELS, keys_of
 from tadoru.core.kernel import frozen, inline, kernel
 from tadoru.core.machine import i64, stack_array, u
 from tadoru.core.vocabulary import UNK
 from tadoru.spell.alphabet import FIRST_CODE, Alphabet
 from tadoru.spell.channel import EMPTY, LONGEST_PIECE, SCALE, Channel, place_of
 
-CONSONANTS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
-VOWELS = "ㅏㅐㅑㅒㅓㅔㅕㅖㅗㅛㅜㅠㅡㅣ"
 LONGEST = 16  # characters in a word that is corrected
 WORD = re.compile(f"[가-힣ㄱ-ㅣ]{{1,{LONGEST}}}")
 OPEN, CLOSE = ord("\t"), ord("\n")  # around each word of a list
 
-_MEDIALS = "ㅏ ㅐ ㅑ ㅒ ㅓ ㅔ ㅕ ㅖ ㅗ ㅗㅏ ㅗㅐ ㅗㅣ ㅛ ㅜ ㅜㅓ ㅜㅔ ㅜㅣ ㅠ ㅡ ㅡㅣ ㅣ"
-_FINALS = " ㄱ ㄲ ㄱㅅ ㄴ ㄴㅈ ㄴㅎ ㄷ ㄹ ㄹㄱ ㄹㅁ ㄹㅂ ㄹㅅ ㄹㅌ ㄹㅍ ㄹㅎ"
-_FINALS += " ㅁ ㅂ ㅂㅅ ㅅ ㅆ ㅇ ㅈ ㅊ ㅋ ㅌ ㅍ ㅎ"
-_FIRST_SYLLABLE, _FIRST_VOWEL = ord("가"), FIRST_CODE + len(CONSONANTS)
+_FIRST_VOWEL = FIRST_CODE + len(CONSONANTS)
 _MOST_KEYS = 5  # in one character
 _ROOM = (LONGEST + 4) * _MOST_KEYS
 _SWAP_COST, _STAMMER_COST = int(2.0 * SCALE), int(2.5 * SCALE)
@@ -50,28 +46,13 @@ def alphabet() -> Alphabet:
 
 
 @functools.cache
-def _keys_of() -> dict[int, str]:
-    medials, finals = _MEDIALS.split(), _FINALS.split(" ")
-    syllables = [c + v + f for c in CONSONANTS for v in medials for f in finals]
-    pairs = dict(zip("ㄳㄵㄶㄺㄻㄼㄽㄾㄿㅀㅄ", (f for f in finals if len(f) == 2), strict=True))
-    letters = {ord(key): keys for key, keys in (pairs | {c: c for c in CONSONANTS}).items()}
-    return (
-        dict(enumerate(syllables, _FIRST_SYLLABLE)) | dict(enumerate(medials, ord("ㅏ"))) | letters
-    )
-
-
-def keystrokes(word: str) -> str:
-    return word.translate(_keys_of())
-
-
-@functools.cache
 def keyboard() -> Keyboard:
     encode = alphabet().encode
     keys = np.zeros((1 << 16, _MOST_KEYS), np.uint8)
-    spelled = "".join(text.ljust(_MOST_KEYS, "\0") for text in _keys_of().values())
-    keys[list(_keys_of())] = encode(spelled).reshape(-1, _MOST_KEYS)
+    spelled = "".join(text.ljust(_MOST_KEYS, "\0") for text in keys_of().values())
+    keys[list(keys_of())] = encode(spelled).reshape(-1, _MOST_KEYS)
     medials, finals = np.full((2, 256, 256), -1, np.int8)
-    for table, parts in (medials, _MEDIALS), (finals, _FINALS):
+    for table, parts in (medials, MEDIALS), (finals, FINALS):
         for number, part in enumerate(parts.split(" ")):
             table[tuple(encode(part.ljust(2, "\0")))] = number
     return Keyboard(*map(frozen, (keys, medials, finals)))
@@ -93,7 +74,7 @@ def _compose(board: Keyboard, keys: np.ndarray, size: int, out: np.ndarray) -> i
         final = board.finals[keys[u(at)] * (end > at), keys[u(at + 1)] * (end > at + 1)]
         if medial < 0 or final < 0 or end > at + 2:
             return 0
-        out[u(count)] = _FIRST_SYLLABLE + (initial * 21 + medial) * 28 + final
+        out[u(count)] = FIRST_SYLLABLE + (initial * 21 + medial) * 28 + final
         at, count = end, count + 1
     return count
 

@@ -27,6 +27,10 @@ def get_tokenizer(given: FilePath | Tokenizer) -> Tokenizer:
     """The tokenizer for a name. FILE.model is short for sentencepiece:FILE.model."""
     if isinstance(given, Tokenizer):
         return given
+    require(
+        isinstance(given, str | os.PathLike),
+        f"a tokenizer is given by name, such as en or mecab:FOLDER, not as {type(given).__name__}",
+    )
     name = os.fspath(given)
     family, _, argument = name.partition(":")
     if family == "mecab" and argument:

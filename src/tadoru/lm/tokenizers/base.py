@@ -23,6 +23,7 @@ class Tokenizer:
 
     name = "space"
     composes = True  # whether decomposed characters are read as composed ones
+    splits_words = False  # whether tokens run together, with SPACE_MARK for a space
     line_break = "\n"  # what stands for one inside a document; any other makes it one sentence
 
     def separate(self, lines: bytes) -> bytes:
@@ -36,6 +37,10 @@ class Tokenizer:
     def split_prompt(self, text: str) -> tuple[list[str], str]:
         """The tokens of a sentence's beginning, and how the next token must start."""
         return self.split(text), ""
+
+    def split_unfinished(self, text: str) -> list[str]:
+        """The tokens of a sentence's beginning whose last word is half typed."""
+        return self.split(text)
 
     def spellings(self, word: str) -> list[str]:
         """The tokens that stand for a word in a user's list."""

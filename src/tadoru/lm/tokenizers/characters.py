@@ -19,6 +19,7 @@ class Characters(Tokenizer):
     """A run of white space inside a line is one token. Markers stay whole."""
 
     name = "char"
+    splits_words = True
 
     def separate(self, lines: bytes) -> bytes:
         out = np.empty(4 * len(lines) + PADDING, np.uint8)

@@ -53,6 +53,12 @@ class English(Tokenizer):
         # A quotation mark opens only if a word follows it.
         return self.split(text + "x")[:-1] if _ENDS_OPEN(text[-8:]) else self.split(text), ""
 
+    def split_unfinished(self, text: str) -> list[str]:
+        if not (text[-2:-1].isalpha() and text[-1] in "'’"):
+            return self.split(text)
+        *tokens, last = self.split(text + "x")  # an apostrophe stays only inside a word
+        return [*tokens, last[:-1]]
+
     def spellings(self, word: str) -> list[str]:
         tokens = self.split(word)
         return tokens if len(tokens) == 1 and any(map(str.isalpha, word)) else [self.compose(word)]

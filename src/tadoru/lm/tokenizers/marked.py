@@ -14,6 +14,9 @@ _FIND_MARKER, _SPLIT = re.compile(_MARKER).search, re.compile(rb"(%s|\n)" % _MAR
 class MarksSpaces(Tokenizer, ABC):
     """A token that followed a space starts with ▁, so that joining restores the spacing."""
 
+    splits_words = True
+    sequel = ""  # is put after a prompt, so that its last word is not read as a sentence's last
+
     @abstractmethod
     def analyse(self, lines: bytes) -> bytes:
         """As `separate`, with no regard for markers."""
@@ -34,6 +37,9 @@ class MarksSpaces(Tokenizer, ABC):
 
     def split_prompt(self, text: str) -> tuple[list[str], str]:
         tokens = self.split(text)
+        if tokens and self.sequel:
+            going_on = self.split(text.rstrip(" \t") + self.sequel)[:-1]
+            tokens = going_on if "".join(going_on) == "".join(tokens) else tokens
         return tokens, SPACE_MARK * (bool(tokens) and text[-1] in " \t")
 
     def spellings(self, word: str) -> list[str]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from tadoru import lm
 from tadoru.core.errors import require
+from tadoru.core.hangul import keystrokes
 from tadoru.core.vocabulary import MARKERS
 from tadoru.spell import hangul
 from tadoru.spell.alphabet import CHARACTERS, MAX_LETTERS, Alphabet
@@ -140,13 +141,14 @@ def korean_parts(
 ) -> Parts:
     """`words` are the Hangul words of running text, repeats included."""
     require(words, "the text has no Korean words; leave out --script korean")
-    keys = hangul.keystrokes
     usable = [
-        (keys(typed), keys(meant), weight)
+        (keystrokes(typed), keystrokes(meant), weight)
         for typed, meant, weight in pairs
         if hangul.WORD.fullmatch(typed) and hangul.WORD.fullmatch(meant)
     ]
-    rules = learn_rules(hangul.alphabet(), korean_priors(), usable, map(keys, words[:_SAMPLE]))
+    rules = learn_rules(
+        hangul.alphabet(), korean_priors(), usable, map(keystrokes, words[:_SAMPLE])
+    )
     syllables = letter_model(words, _SYLLABLE_ORDER)
     if letter_size:
         syllables = syllables.pruned(max_size=letter_size, compact=True)
