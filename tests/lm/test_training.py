@@ -118,3 +118,19 @@ def test_a_saved_model_scores_the_same(model, text, tmp_path, lazy):
     assert loaded.info()["bytes"] == (tmp_path / "model.tdr").stat().st_size
     loaded.save(tmp_path / "model.tdr")  # over the file that it is mapped from
     assert np.array_equal(loaded.score_many(text), model.score_many(text))
+
+
+@pytest.mark.parametrize("options", [{}, {"kind": "class", "classes": 3}])
+def test_held_out_sentences_tune_as_their_file_does(tmp_path, options):
+    text, held = zipf_text(200, 50, seed=1), zipf_text(40, 80, seed=2)
+    (path := tmp_path / "held").write_text("\n".join(held))
+
+    def trained(**given):
+        model = lm.train(sentences=text, order=2, smoothing="interpolated", **options, **given)
+        return saved(model, tmp_path)
+
+    assert trained(heldout_sentences=iter(held)) == trained(heldout=path) != trained()
+    with pytest.raises(TadoruError, match="not both"):
+        trained(heldout=path, heldout_sentences=held)
+    with pytest.raises(TadoruError, match="put it in a list"):
+        trained(heldout_sentences="held.txt")

@@ -37,6 +37,7 @@ def train(
     order: int | None = None,
     smoothing: str = "kneser-ney",
     heldout: Paths | None = None,
+    heldout_sentences: Iterable[str] | None = None,
     k: float | None = None,
     discount: float | None = None,
     weights: Sequence[float] | None = None,
@@ -66,6 +67,7 @@ def train(
 
     The order is 5 for text, and otherwise the highest that the counts have. The options are those
     of `tadoru lm train`; `executor` takes any standard executor in place of a `scheduler`.
+    Held-out text is either files, as `heldout`, or `heldout_sentences`.
     The model is saved to `output`, if given. One that does not fit in `memory` is mapped from disk.
     """
     require_choice("kind", kind, KINDS)
@@ -89,7 +91,7 @@ def train(
     check_order(order, 0)
     if order == 0 or smoothing == "uniform":
         order, smoothing = 1, "uniform"
-    tuning_text = None if heldout is None else Source(check_inputs(heldout), None, encoding)
+    tuning_text = _tuning_text(heldout, heldout_sentences, encoding)
     k, discount = (None if number is None else float(number) for number in (k, discount))
     cutoffs = None if cutoffs is None else list(cutoffs)
     recipe = Recipe(smoothing, Settings(k, discount, weights), cutoffs, markers, tuning_text)
@@ -121,6 +123,16 @@ def train(
             model = _from_text(material, order or DEFAULT_ORDER, recipe, store)
             return delivered(model, output, store.threads)
     return delivered(model, output, threads)
+
+
+def _tuning_text(
+    paths: Paths | None, sentences: Iterable[str] | None, encoding: str
+) -> Source | None:
+    if sentences is None:
+        return None if paths is None else Source(check_inputs(paths), None, encoding)
+    require(paths is None, "give either heldout= or heldout_sentences=, not both")
+    require(not isinstance(sentences, str), "heldout_sentences takes several; put it in a list")
+    return Source(None, sentences)
 
 
 def _from_text(material: Material, order: int, recipe: Recipe, store: DiskStore) -> Model:
