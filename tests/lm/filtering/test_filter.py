@@ -103,7 +103,7 @@ def test_only_the_perplexity_is_added(tmp_path, out):
         '{"p": 5.0000, "body":"b","q":{"p":2}}\n{"body":"", "p": null}\n'
     )
     (tmp_path / "in").write_text("a  b\t\n\n{c}\n")
-    lm.filter(model, tmp_path / "in", out)
+    lm.filter(model, tmp_path / "in", out := tmp_path / "out.txt")
     assert out.read_text() == "5.0000\ta  b\t\nnan\t\n5.0000\t{c}\n"
     lm.filter(model, tmp_path / "in", out, max_perplexity=5, annotate=False)
     assert out.read_text() == "a  b\t\n{c}\n"
@@ -360,3 +360,27 @@ def test_the_command_answers_line_by_line(model, saved):
             process.stdin.flush()
             expected = np.round(model.perplexity(line), 4)
             assert process.stdout.readline().decode() == f"{expected:.4f}\t{line}\n"
+
+
+@pytest.mark.parametrize(
+    ("given", "annotate", "right", "wrong"),
+    [
+        (
+            jsonl(["w1"]),
+            True,
+            "a.jsonl a.json.gz a.txt a",
+            "a.parquet a.CSV a.tsv.gz a.arrow a.zip",
+        ),
+        ("w1\n", True, "a.tsv a.txt.gz b.csv/", "a.jsonl a.csv a.parquet"),
+        ("w1,w2\n", False, "a.csv a.tsv", "a.parquet a.tar.gz"),
+        ("", True, "a.jsonl a.tsv", "a.parquet"),
+    ],
+)
+def test_a_name_may_not_promise_another_format(model, tmp_path, given, annotate, right, wrong):
+    (source := tmp_path / "in").write_text(given)
+    for name in wrong.split():
+        with pytest.raises(TadoruError, match="end its name in"):
+            lm.filter(model, source, tmp_path / name, annotate=annotate)
+    assert list(tmp_path.iterdir()) == [source]
+    for name in right.split():
+        assert lm.filter(model, source, f"{tmp_path}/{name}", annotate=annotate).kept == bool(given)

@@ -11,10 +11,17 @@ from tadoru.core.errors import TadoruError, require
 from tadoru.core.output import FilePath, check_output, plain_suffix
 from tadoru.core.shards import can_shard
 from tadoru.core.text import Block, display_name, read_blocks
+from tadoru.lm.filtering.records import Layout
 from tadoru.lm.filtering.sieve import BLOCK_SIZE, changed
 from tadoru.lm.origin import stamp
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_TEXT_FORMATS = (*_JSON_SUFFIXES, ".csv", ".tsv", ".xml", ".html", ".yaml", ".yml", ".arpa")
+_BINARY_FORMATS = frozenset(
+    {".parquet", ".pq", ".arrow", ".feather", ".orc", ".avro", ".xls", ".xlsx", ".tdr"}
+    | {".pkl", ".pickle", ".npy", ".npz", ".h5", ".hdf5", ".db", ".sqlite"}
+    | {".zip", ".tar", ".tgz", ".7z", ".lz4", ".br", ".zstd", ".gzip"}
+)
 _OPENS_OBJECT = re.compile(rb'\s*\{\s*"').match
 
 
@@ -53,14 +60,32 @@ class Target(NamedTuple):
     inputs: Sequence[Input]
 
 
-def are_json(inputs: Iterable[Input]) -> bool:
+def are_json(inputs: Iterable[Input], output: FilePath) -> bool:
+    """Blank inputs could be either, so then the output's name decides."""
     names = {found: source.name for source in inputs if (found := source.is_json()) is not None}
     if len(names) > 1:
         raise TadoruError(
             f"{names[True]} looks like JSON Lines but {names[False]} like plain text; "
             "filter them separately, or give --format"
         )
-    return True in names
+    return True in names if names else plain_suffix(output) in _JSON_SUFFIXES
+
+
+def check_name(output: FilePath, layout: Layout) -> None:
+    """Refuse a suffix that promises a format which the output will not have."""
+    kept: Sequence[str]
+    if layout.field is not None:
+        written, usual, kept = "JSON Lines", ".jsonl", _JSON_SUFFIXES
+    elif layout.annotate:
+        written, usual, kept = "lines of perplexity TAB text", ".tsv", [".tsv"]
+    else:  # the lines are copied, in whatever format they have
+        written, usual, kept = "lines of text", ".txt", _TEXT_FORMATS
+    suffix = "" if is_folder(output) else plain_suffix(output)
+    require(
+        suffix in kept or suffix not in (*_TEXT_FORMATS, *_BINARY_FORMATS),
+        f"{output} would hold {written}, not {suffix[1:]}; end its name in {usual}, "
+        "and then in .gz, .bz2, .xz or .zst to compress it",
+    )
 
 
 def is_folder(output: FilePath) -> bool:

@@ -11,7 +11,7 @@ from tadoru.core.errors import TadoruWarning, require, require_choice
 from tadoru.core.output import FilePath
 from tadoru.core.text import Paths, check_inputs, codec_name
 from tadoru.core.threads import thread_count
-from tadoru.lm.filtering.files import Input, are_json, is_folder, make_folder, targets
+from tadoru.lm.filtering.files import Input, are_json, check_name, is_folder, make_folder, targets
 from tadoru.lm.filtering.records import Layout
 from tadoru.lm.filtering.selection import Selection
 from tadoru.lm.filtering.sharded import check_resumable, filter_shards
@@ -75,12 +75,15 @@ def filter(
     sharded = resume or scheduler is not None or executor is not None
     if sharded:
         check_resumable(inputs, output)
-    is_json = format == "jsonl" or field is not None or (format is None and are_json(inputs))
+    is_json = (
+        format == "jsonl" or field is not None or (format is None and are_json(inputs, output))
+    )
     layout = Layout(text_field if is_json else None, key, annotate)
     model_file = model.origin and model.origin.file.path if isinstance(model, Model) else model
     tokenizer_file = tokenizer and re.sub(r"^\w{2,}:", "", os.fspath(tokenizer))
     spared = [locate(path) for path in (model_file, tokenizer_file) if path]
     outputs = targets(output, inputs, spared)
+    check_name(output, layout)
     with connected(scheduler, executor) as workers:
         if not isinstance(model, Model):
             model = load(model, tokenizer=tokenizer, lazy=lazy, threads=threads)
