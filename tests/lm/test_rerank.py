@@ -103,3 +103,24 @@ def test_the_command(cli, model, tmp_path):
     flags = next(line for line in done.stderr.splitlines() if "--lm-weight" in line).split()[1:]
     again = cli("lm", "rerank", path, *flags, "--json", stdin=nbest).stdout.splitlines()
     assert [json.loads(line)["best"][0]["text"] for line in again] == REFERENCES
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("u1 a\nU2 b\nU3 c\n", "u1 u2 u3"),
+        ("u2 b\nx1 a\n", "u1 u2"),
+        ("2 a\n3 b\n4 c\n", "0 1 2"),
+        ("0 a\nb\nc\n", "0 1 2"),
+    ],
+)
+def test_references_with_only_a_few_of_the_ids_are_refused(tmp_path, text, ids):
+    (tmp_path / "answers").write_text(text)
+    with pytest.raises(TadoruError, match="unclear whether they have ids"):
+        read_references(tmp_path / "answers", ids.split())
+
+
+def test_a_reference_may_start_with_a_number(tmp_path):
+    lines = ["2 cats sat", "", "the cat sat"]
+    (tmp_path / "answers").write_text("\n".join(lines))
+    assert read_references(tmp_path / "answers", ["0", "1", "2"]) == lines

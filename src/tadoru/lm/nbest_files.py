@@ -69,4 +69,24 @@ def read_references(path: FilePath, ids: Sequence[str], encoding: str = "utf-8")
         2 * len(missing) >= len(ids),
         f"{display_name(path)}: its lines start with ids, but none with {missing[0]}; add that one",
     )
-    return lines if len(lines) == len(ids) else [line for line in lines if line.strip()]
+    lines = lines if len(lines) == len(ids) else [line for line in lines if line.strip()]
+    found = [key for key in ids if key in keyed]
+    if found and not _by_chance(found, lines, ids):
+        raise TadoruError(
+            f"{display_name(path)}: a line starts with the id {found[0]} but none with "
+            f"{missing[0]}, so it is unclear whether they have ids; start each with its list's id"
+        )
+    return lines
+
+
+def _by_chance(found: Sequence[str], lines: Sequence[str], ids: Sequence[str]) -> bool:
+    """Whether these ids only look like the first words of "3 people came" and the like.
+
+    Moses numbers its lists, so that happens in any long file.
+    """
+    firsts = ["".join(line.split()[:1]) for line in lines]
+    return (
+        all(key.isdecimal() for key in found)
+        and 2 * sum(first.isdecimal() for first in firsts) < len(firsts)
+        and not any(first == key for first, key in zip(firsts, ids, strict=False))
+    )
