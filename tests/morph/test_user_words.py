@@ -196,3 +196,13 @@ def test_full_rows_and_compiled_dictionaries_agree_with_mecab(tmp_path, mecab, d
         assert "".join(f"{t.surface}\t{t.entry.feature}\n" for t in tokens) == expected
     with pytest.raises(TadoruError, match="another dictionary"):
         morph.Tagger("ko", compiled)
+
+
+def test_comments_and_code_fences_are_not_words(tmp_path):
+    (path := tmp_path / "words.csv").write_text(
+        "```csv\nword\n# お菓子\n麩菓子\n#猫の日\n#\n# 1,名詞\n```\n"
+    )
+    with pytest.warns(TadoruWarning, match="line 1: skipped '```csv' and 2 more"):
+        tagger = morph.Tagger("ja", path)
+    added = tagger.dictionary.spellings() - morph.Tagger("ja").dictionary.spellings()
+    assert added == {"麩菓子", "#猫の日", "#", "# 1"}

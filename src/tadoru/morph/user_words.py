@@ -2,11 +2,12 @@
 
 import csv
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tadoru.core.errors import TadoruError, require
+from tadoru.core.errors import TadoruError, TadoruWarning, require
 from tadoru.core.output import FilePath
 from tadoru.core.text import check_inputs, display_name, read_lines
 from tadoru.morph import compiled
@@ -29,6 +30,7 @@ _COLUMNS = {
 _LONE_HEADERS = (["surface"], ["word"], ["表層形"], ["표층형"])
 _NUMBER = re.compile(r"[-+]?\d{1,9}(\.0)?|")  # pandas adds .0 in a column that has gaps
 _TITLE_ROWS = 5
+_REMARK = re.compile(r"#+\s+\S.*|```\w*")  # a comment or a code fence; # and #tag are words
 
 
 class Word(NamedTuple):
@@ -60,7 +62,7 @@ def read_compiled(path: FilePath, shape: tuple[int, ...]) -> list[Row]:
 
 def read_csv(path: FilePath, encoding: str) -> Iterator[tuple[str, Word]]:
     """Each word, after the place where it stands, for messages."""
-    rows = _cells(path, encoding)
+    rows = _without_remarks(_cells(path, encoding))
     require(rows, f"{display_name(path)} has no words in it; check the path")
     # Further down, or as "Word", such a cell may well be one of the words.
     rows, columns = rows[rows[0][1] in _LONE_HEADERS :], None
@@ -105,6 +107,23 @@ def _cells(path: FilePath, encoding: str) -> list[tuple[str, list[str]]]:
         if cells and line.strip() != f"sep={delimiter}":
             rows.append((place, cells))
     return rows
+
+
+def _without_remarks(rows: list[tuple[str, list[str]]]) -> list[tuple[str, list[str]]]:
+    """MeCab has no comments, so a row that has a second cell is a word however it starts."""
+    remarks = {
+        place: cells[0] for place, cells in rows if len(cells) == 1 and _REMARK.fullmatch(cells[0])
+    }
+    if remarks:
+        place, text = next(iter(remarks.items()))
+        more = f" and {len(remarks) - 1:,} more" * (len(remarks) > 1)
+        warnings.warn(
+            f"{place}: skipped {text!r}{more}, as a comment or a code fence; "
+            "to add such a word, give it a part of speech",
+            TadoruWarning,
+            stacklevel=5,
+        )
+    return [row for row in rows if row[0] not in remarks]
 
 
 def _header(cells: list[str]) -> list[str | None] | None:
