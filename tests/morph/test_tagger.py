@@ -183,3 +183,40 @@ def test_the_types_of_results_are_public(ja):
         morph.Lattice,
     ]
     assert [getattr(morph, name).__name__ for name in dir(morph)] == morph.__all__
+
+
+def test_an_argument_of_the_wrong_type_is_named(ja, tmp_path):
+    (gold := tmp_path / "gold").write_text("猫\t名詞\nEOS\n")
+    new, out = morph.Tagger("ja"), tmp_path / "out"
+    for message, call in [
+        ("bytes, not str; .* tagger.split", lambda: ja.wakati("猫")),
+        ("bytes, not int", lambda: ja.wakati(3)),
+        ("texts must be .* not NoneType", lambda: ja.tag_many(None)),
+        ("texts must be .* not bytes", lambda: ja.tag_many(b"ab")),
+        ("threads must be a whole", lambda: ja.tag_many(["猫"], threads="2")),
+        ("n must be an int", lambda: ja.nbest("猫", "2")),
+        ("theta must be a number", lambda: ja.marginals("猫", theta="1")),
+        ("rivals must be a whole", lambda: ja.explain("猫", 1.5)),
+        ("pos must be a str", lambda: new.add_word("猫", float("nan"))),
+        ("pos must be a str", lambda: new.add_word("猫", [1])),
+        ("cost must be a whole", lambda: new.add_word("猫", cost=1.5)),
+        ("left must be a whole", lambda: new.add_word("猫", left="3", right="3")),
+        ("call add_word for each", lambda: new.add_words(["猫", "犬"])),
+        ("path must be one name", lambda: new.add_words(None)),
+        ("dictionary must be one name", lambda: morph.Tagger(None)),
+        ("settings must be a dict", lambda: morph.Tagger(settings="-Owakati")),
+        ("settings must be a dict", lambda: morph.Tagger(settings={"max-grouping-size": 3})),
+        ("dictionary must be .* not Tagger", lambda: morph.adapt(gold, out, ja)),
+        ("lexicon must be .* not Tagger", lambda: morph.train(gold, out, ja)),
+        ("output must be", lambda: morph.train(gold, None)),
+        ("c must be a number", lambda: morph.train(gold, out, c="1")),
+        ("margin must be a number", lambda: morph.train(gold, out, margin="1")),
+        ("iterations must be a whole", lambda: morph.adapt(gold, out, iterations=1.5)),
+        ("output must be", lambda: morph.export("ja", None)),
+        ("source must be", lambda: morph.build(None, out)),
+    ]:
+        with pytest.raises(TadoruError, match=message):
+            call()
+    assert not out.exists()
+    new.add_word("麩菓子", cost=-3000.0, left=1285.0, right=1285.0)
+    assert new.split("麩菓子") == ["麩菓子"]

@@ -14,6 +14,7 @@ from tadoru.core.errors import TadoruError, TadoruWarning, require
 from tadoru.core.output import FilePath, check_output
 from tadoru.core.text import read_blocks, read_lines
 from tadoru.morph import compiled
+from tadoru.morph.arguments import check_paths
 from tadoru.morph.cells import hash_fields, mix, parse_rows
 from tadoru.morph.lexicon import (
     DEFAULT_SHIFT,
@@ -46,6 +47,7 @@ class Source(NamedTuple):
 
 def build(source: FilePath, output: FilePath, encoding: str = "utf-8") -> None:
     """Compile the MeCab source dictionary in `source` into the folder `output`, in UTF-8."""
+    check_paths(source=source, output=output)
     folder, target = Path(source), Path(output)
     in_place = target.exists() and folder.exists() and target.samefile(folder)
     check_output_folder(target, writes_settings=not in_place)

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from tadoru.core.output import FilePath
 from tadoru.core.text import Paths, as_paths
 from tadoru.morph import user_words
 from tadoru.morph.analyser import Analyser, Tagged
+from tadoru.morph.arguments import check_numbers, check_paths, wrong_type
 from tadoru.morph.copying import SLACK
 from tadoru.morph.dictionary import Dictionary, load_dictionary
 from tadoru.morph.lattice import Lattice, build_lattice
@@ -35,12 +37,17 @@ class Tagger:
     def __init__(
         self,
         dictionary: FilePath | Dictionary = "ja",
-        user: Paths = (),
+        user: Paths | None = None,
         *,
         encoding: str = "utf-8",
         settings: Mapping[str, str] | None = None,
     ) -> None:
-        self._settings = dict(settings or {})
+        settings = settings or {}
+        require(
+            isinstance(settings, Mapping) and all(isinstance(v, str) for v in settings.values()),
+            'settings must be a dict of str, such as {"max-grouping-size": "10"}',
+        )
+        self._settings = dict(settings)
         if isinstance(dictionary, Dictionary):
             require(not settings, "a loaded Dictionary has its settings already; give them to it")
             self._base, self._source = dictionary, None
@@ -52,7 +59,7 @@ class Tagger:
         # Words are only ever appended, and `_current` is replaced whole, so threads need no lock.
         self._drafts: list[Draft] = []
         self._current = (0, Analyser(self._base, self.tagset), Additions(self._base, [], {}))
-        for path in as_paths(user):
+        for path in as_paths(() if user is None else user):
             self.add_words(path, encoding=encoding)
 
     @property
@@ -92,6 +99,9 @@ class Tagger:
     ) -> Sequence[list[Token]]:
         """The tokens of each text."""
         require(not isinstance(texts, str), "tag_many takes many texts; for one, call tagger(text)")
+        if isinstance(texts, bytes) or not isinstance(texts, Iterable):
+            raise wrong_type("texts", "a list or other iterable of str", texts)
+        check_numbers(whole=True, threads=threads)
         texts = list(texts)
         if others := [text for text in texts if not isinstance(text, str)]:
             raise _not_text(others[0])
@@ -102,6 +112,11 @@ class Tagger:
 
         `mark_spaces` puts ▁ before each word that had white space before it in its line.
         """
+        if not isinstance(data, bytes | bytearray | memoryview):
+            raise TadoruError(
+                f"wakati takes UTF-8 bytes, not {type(data).__name__}; "
+                "for a str, call tagger.split(text)"
+            )
         data = bytes(data) + (b"" if data[-1:] in b"\n" else b"\n")
         steps = best_steps(self.dictionary.tables, data)
         out = np.empty(len(data) + 4 * len(steps) + SLACK, np.uint8)
@@ -127,6 +142,8 @@ class Tagger:
 
     def nbest(self, text: str | Sequence[Piece], n: int) -> list[list[Token]]:
         """The n best analyses, best first. Two may differ in their tags only."""
+        if not isinstance(n, Integral):
+            raise wrong_type("n", "an int", n)
         lattice = self.lattice(text)
         return self.analyser.run_tokens(lattice, lattice.best_paths(n))
 
@@ -137,6 +154,7 @@ class Tagger:
 
         A path weighs exp(-theta * cost). The default, 1 / cost-factor, is the model's own scale.
         """
+        check_numbers(theta=theta)
         lattice = self.lattice(text)
         marginals = lattice.marginals(1 / self._base.cost_factor if theta is None else theta)
         numbers = (lattice.every_node() if every else lattice.best_path())[1:-1]
@@ -150,6 +168,7 @@ class Tagger:
         """
         from tadoru.morph.explanation import explain
 
+        check_numbers(whole=True, rivals=rivals)
         return explain(self, text, rivals)
 
     def add_word(
@@ -170,12 +189,18 @@ class Tagger:
         for value in (surface, lemma or "", reading or ""):
             if not isinstance(value, str):
                 raise _not_text(value, several="add one word at a time")
-        features = user_words.split_pos(pos) if isinstance(pos, str) else list(pos)
+        check_numbers(whole=True, cost=cost, left=left, right=right)
+        features = _checked_pos(pos)
         word = user_words.Word(surface, features, lemma, reading, left, right, cost)
         self._drafts.append(self._classes.complete(word))
 
     def add_words(self, path: FilePath, *, encoding: str = "utf-8") -> None:
         """Add the words of a CSV file or a compiled user dictionary: all, or on an error none."""
+        require(
+            not isinstance(path, list | tuple | set),
+            "add_words takes one file's path; for words in a list, call add_word for each",
+        )
+        check_paths(path=path)
         if user_words.is_compiled(path):
             rows = user_words.read_compiled(path, self._base.tables.matrix.shape)
             self._drafts.extend([Draft(row) for row in rows])
@@ -195,6 +220,17 @@ class Tagger:
             self._drafts = list(map(Draft, rows))
             additions = add_words(self._base, Additions(self._base, [], costs), self._drafts, False)
             self._current = (len(rows), Analyser(additions.dictionary, self.tagset), additions)
+
+
+def _checked_pos(pos: str | Sequence[str]) -> list[str]:
+    if isinstance(pos, str):
+        return user_words.split_pos(pos)
+    fields = list(pos) if isinstance(pos, Iterable) else [pos]
+    require(
+        all(isinstance(field, str) for field in fields),
+        f'pos must be a str such as "名詞,固有名詞", or a list of str, not {pos!r:.60}',
+    )
+    return fields
 
 
 def _checked_piece(piece: Piece) -> Piece:

@@ -9,6 +9,7 @@ import numpy as np
 from tadoru.core.errors import require
 from tadoru.core.output import FilePath, replacing
 from tadoru.morph import compiled
+from tadoru.morph.arguments import check_paths
 from tadoru.morph.cells import hash_fields, mix
 from tadoru.morph.dictionary import read_settings
 from tadoru.morph.lexicon import (
@@ -33,6 +34,7 @@ _POS_FIELDS = 5  # the most that a rule of pos-id.def looks at
 
 def export(dictionary: FilePath, output: FilePath) -> None:
     """Write UTF-8 source files to the folder `output`, which mecab-dict-index compiles."""
+    check_paths(output=output)
     folder, target = find_dictionary(dictionary), Path(output)
     require(
         not (target.is_dir() and any(target.iterdir())),

@@ -12,6 +12,7 @@ from tadoru.core import progress
 from tadoru.core.errors import require, require_choice
 from tadoru.core.modelfile import Contents, checking, read_model, write_model
 from tadoru.core.output import FilePath
+from tadoru.morph.arguments import check_numbers
 from tadoru.morph.training.objective import Objective
 from tadoru.morph.training.optimiser import Optimiser, Penalty
 
@@ -53,6 +54,8 @@ def make_schedule(
     on_iteration: Callable[[Iteration], object] | None,
 ) -> Schedule:
     require_choice("penalty", penalty, PENALTIES)
+    check_numbers(c=c)
+    check_numbers(whole=True, iterations=iterations)
     c = _DEFAULT_C[penalty] if c is None else c
     require(1e-9 <= c <= 1e9, f"c must be above 0 and at most 1e9, not {c}")
     require(

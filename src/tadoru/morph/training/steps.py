@@ -6,6 +6,7 @@ from tadoru.core.errors import require
 from tadoru.core.output import FilePath, check_output
 from tadoru.core.text import Paths, check_inputs
 from tadoru.core.threads import thread_count
+from tadoru.morph.arguments import check_paths
 from tadoru.morph.source import check_output_folder
 from tadoru.morph.training.answers import Corpus, lay_out
 from tadoru.morph.training.fitting import Schedule, fit
@@ -24,6 +25,7 @@ def read_inputs(
     threads: int | None,
 ) -> tuple[list[Sentence], list[Sentence]]:
     """The sentences to fit and to hold out. It refuses now what would fail after the work."""
+    check_paths(output=output)
     corpus, heldout = check_inputs(corpus), check_inputs(heldout)
     thread_count(threads)
     check_output_folder(Path(output))

@@ -10,6 +10,7 @@ from tadoru.core.errors import require, require_choice
 from tadoru.core.output import FilePath
 from tadoru.core.text import Paths
 from tadoru.morph import compiled
+from tadoru.morph.arguments import check_numbers, check_paths
 from tadoru.morph.cells import mix
 from tadoru.morph.training import begin_inside, features, hmm
 from tadoru.morph.training.answers import Corpus, identity_width
@@ -62,6 +63,9 @@ def train(
         f"MeCab cannot express {method}; use crf or hmm",
     )
     require(not (templates and method == "bi"), "bi has features of its own; drop --templates")
+    if lexicon is not None:
+        check_paths(lexicon=lexicon)
+    check_numbers(margin=margin)
     require(0 <= margin <= 5, f"the margin must be 0 to 5, not {margin}")
     schedule = make_schedule(penalty, c, iterations, checkpoint, on_iteration)
     sentences, held = read_inputs(paths, heldout or (), output, checkpoint, encoding, threads)
