@@ -6,7 +6,7 @@ CLIENTS := build/clients
 
 .PHONY: demo test peers bench clients
 
-demo: $(VENV)/installed
+demo: $(VENV)/demo-installed
 	PATH="$(abspath $(BIN)):$$PATH" sh examples/demo.sh build/demo
 
 # Kernels check no bounds in use, so the tests run with Numba's checks on.
@@ -38,6 +38,12 @@ $(CLIENTS)/installed: pyproject.toml
 
 # What tests and benchmarks compare against. Needs the packages in benchmarks/debian-packages.txt.
 peers: $(VENV)/peers-installed $(BIN)/lmplz
+
+# The demo does without PyTorch, which is a large download.
+$(VENV)/demo-installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -e '.[ja,ko]'
+	touch $@
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
