@@ -1,3 +1,4 @@
+import contextlib
 import os
 
 import numpy as np
@@ -57,6 +58,20 @@ def test_compressed_output_is_a_whole_stream(tmp_path, suffix, data):
         file.write(data)
     with xopen(path, "rb", threads=0) as file:
         assert path.stat().st_size and file.read() == data
+
+
+@pytest.mark.skipif(not hasattr(os, "setxattr"), reason="needs extended attributes")
+def test_replacing_keeps_the_owner_and_attributes_but_not_the_date(path):
+    owner = (1234, 5678) if os.getuid() == 0 else (os.getuid(), [os.getgid(), *os.getgroups()][-1])
+    os.chown(path, *owner)
+    os.utime(path, (1, 1))
+    with contextlib.suppress(OSError):  # not every file system has them
+        os.setxattr(path, "user.note", b"kept")
+    attributes = {name: os.getxattr(path, name) for name in os.listxattr(path)}
+    with replacing(path):
+        pass
+    assert (path.stat().st_uid, path.stat().st_gid) == owner and path.stat().st_mtime > 1
+    assert {name: os.getxattr(path, name) for name in os.listxattr(path)} == attributes
 
 
 def test_replacing_follows_links_and_keeps_permissions(path):

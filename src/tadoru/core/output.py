@@ -67,7 +67,7 @@ def replacing(path: FilePath, durable: bool = True) -> Iterator[BinaryIO]:
         try:
             with open(temporary, "xb") as file:
                 if target.exists():
-                    shutil.copymode(target, temporary)
+                    _inherit(target, temporary)
                 yield file
                 file.flush()
                 if durable:
@@ -90,6 +90,17 @@ def replacing_text(path: FilePath) -> Iterator[BinaryIO]:
                 empty = compression == "zst" and not packed.tell()
             if empty:  # Python writes no bytes at all, which zstd takes for a truncated file
                 file.write(_EMPTY_ZSTD_FRAME)
+
+
+def _inherit(old: Path, new: Path) -> None:
+    """Pass on the owner, group, permissions and extended attributes, as far as is allowed."""
+    status = old.stat()
+    if sys.platform != "win32":
+        for ids in (-1, status.st_gid), (status.st_uid, -1):  # a user may be allowed only the first
+            with contextlib.suppress(OSError):
+                os.chown(new, *ids)
+    shutil.copystat(old, new)
+    os.utime(new)
 
 
 def _temporary_name(target: Path) -> Path:
