@@ -4,14 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tadoru import TadoruError, lm, spell
 from tadoru.core.modelfile import Contents, read_model, write_model
 from tadoru.lm.loading import locate
 from tadoru.spell.corrector import apply
-from tadoru.spell.markup import Hider, hide_markup
 from tadoru.spell.pairs import read_pairs
 
 FIXES = [
@@ -107,6 +106,21 @@ def test_personal_words_are_kept_and_suggested(english, tmp_path):
         assert spell.Corrector(words=words).fix(text) == "the wrold of the zorblatt"
 
 
+def test_a_path_among_the_words_is_read_and_a_file_name_is_refused(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (path := tmp_path / "a.csv").write_text("wrold, a.csv")
+    (tmp_path / "teh").touch()
+    corrector = pickle.loads(pickle.dumps(spell.Corrector(words=[path, "teh", "Node.js"])))
+    assert corrector.fix("I recieve teh wrold") == "I receive teh wrold"
+    for words, message in (["a.csv"], "is a file, not a word"), ([3], "expected a word"):
+        with pytest.raises(TadoruError, match=message):
+            spell.Corrector(words=words)
+
+
+def test_the_type_of_an_explanation_is_public(english):
+    assert isinstance(english.explain("teh cat"), spell.Explanation)
+
+
 def test_another_language_model_decides_the_context(english):
     text = ["The peace of cake is signed"] * 50 + ["A piece of paper"]
     first, second = (lm.train(sentences=text, order=n, tokenizer="en") for n in (2, 4))
@@ -144,30 +158,6 @@ def test_code_stays_and_the_prose_after_it_is_fixed(english, code):
 def test_a_language_model_of_another_language_is_refused():
     with pytest.raises(TadoruError, match="use -m ko"):
         spell.Corrector("en", lm="ko")
-
-
-MARKUP = [
-    "",
-    "```",
-    "~~~~",
-    "    a",
-    "\tb",
-    "c-",
-    "d `e`",
-    "- f",
-    " ",
-    "- ```",
-    "# g",
-    "<pre>",
-    "</pre>",
-]
-
-
-@settings(max_examples=1500)
-@given(st.lists(st.sampled_from(MARKUP)))
-def test_markup_is_the_same_line_by_line(lines):
-    hider, lines = Hider(), [line + "\n" for line in lines]
-    assert "".join(map(hider.hide, lines)) == hide_markup("".join(lines))
 
 
 def test_large_inputs_and_thread_counts(english):

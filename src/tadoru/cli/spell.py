@@ -2,7 +2,8 @@
 
 import functools
 import sys
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 from typer import Argument, Exit, Option
 
@@ -38,25 +39,21 @@ Threshold = Annotated[
 ]
 
 
-def _listed_words(paths: list[str] | None, encoding: str) -> list[str]:
-    from tadoru.spell.loading import read_words
-
-    return [word for path in paths or [] for word in read_words(path, encoding)]
-
-
 def _open(
     model: str, words: list[str] | None, lm: str | None, threshold: float | None, encoding: str
 ) -> "Corrector":
     from tadoru.spell.corrector import THRESHOLD, Corrector
 
     threshold = THRESHOLD if threshold is None else threshold
-    return Corrector(model, words=_listed_words(words, encoding), lm=lm, threshold=threshold)
+    lists = map(Path, words or [])
+    return Corrector(model, words=lists, lm=lm, threshold=threshold, encoding=encoding)
 
 
-def _write(text: str) -> None:
+def _write(file: BinaryIO, text: str) -> None:
     """As bytes, so that line ends stay as they are on every system."""
-    sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
-    sys.stdout.buffer.flush()
+    file.write(text.encode(errors="surrogateescape"))
+    if file is sys.stdout.buffer:
+        file.flush()
 
 
 @app.command()
@@ -65,6 +62,9 @@ def fix(
     model: Model = "en",
     diff: Annotated[bool, Option("--diff", help="Print the changes as a unified diff.")] = False,
     in_place: Annotated[bool, Option("--in-place", "-i", help="Rewrite the files.")] = False,
+    output: Annotated[
+        str, Option("--output", "-o", metavar="FILE", help="Compressed by its suffix; - is stdout.")
+    ] = "-",
     threshold: Threshold = None,
     words: Words = None,
     lm: LanguageModel = None,
@@ -73,22 +73,26 @@ def fix(
     quiet: Quiet = False,
 ) -> None:
     """Print text with its misspellings corrected."""
+    from tadoru.core.output import check_output, replacing_text
     from tadoru.core.text import check_inputs
     from tadoru.spell.corrector import apply
     from tadoru.spell.documents import Job, check_in_place
 
     require(not (diff and in_place), "give --diff to see the changes or --in-place to make them")
+    require(output == "-" or not in_place, "give -o to write a new file or --in-place, not both")
     paths = check_inputs(files or ["-"])
+    check_output(output, [*paths, model, *filter(None, [lm]), *(words or [])])
     for path in paths if in_place else []:
         check_in_place(path)
     job = Job(_open(model, words, lm, threshold, encoding), encoding, threads)
-    for path in paths:
-        if diff:
-            _write(job.diff(path, str(path)))
-        elif not in_place:
-            job.each_block(path, False, lambda text, found: _write(apply(text, found)))
-        elif (count := job.fix_in_place(path)) and not quiet:
-            print(f"tadoru: {path}: {count} corrected", file=sys.stderr)
+    with replacing_text(output) as out:
+        for path in paths:
+            if diff:
+                _write(out, job.diff(path, str(path)))
+            elif not in_place:
+                job.each_block(path, False, lambda text, found: _write(out, apply(text, found)))
+            elif (count := job.fix_in_place(path)) and not quiet:
+                print(f"tadoru: {path}: {count} corrected", file=sys.stderr)
 
 
 @app.command()
@@ -172,7 +176,7 @@ def train(
     spell.train(
         files,
         typos=typos,
-        words=_listed_words(words, encoding),
+        words=map(Path, words or []),
         script=script,
         order=order,
         min_count=min_count,

@@ -6,13 +6,19 @@ from tadoru.spell.corrector import Correction, Corrector
 from tadoru.spell.evaluation import Evaluation
 
 if TYPE_CHECKING:
+    from tadoru.spell.explanation import Explanation
     from tadoru.spell.training.corpus import train
 
-__all__ = ["Correction", "Corrector", "Evaluation", "train"]
+__all__ = ["Correction", "Corrector", "Evaluation", "Explanation", "train"]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "train":  # imported on use, so that correcting starts sooner
+    """These are imported on use, so that correcting starts sooner."""
+    if name == "Explanation":
+        from tadoru.spell.explanation import Explanation
+
+        return Explanation
+    if name == "train":
         from tadoru.spell.training.corpus import train
 
         return train

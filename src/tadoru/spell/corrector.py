@@ -17,7 +17,7 @@ from tadoru.core.threads import pipe, text_batches
 from tadoru.lm.model import Model
 from tadoru.spell.decoder import weigh
 from tadoru.spell.evaluation import Evaluation, compare
-from tadoru.spell.loading import open_speller, read_words
+from tadoru.spell.loading import Words, open_speller, read_words
 from tadoru.spell.markup import hide_markup
 from tadoru.spell.pairs import Pairs, read_pairs
 from tadoru.spell.speller import Parts, Speak
@@ -51,15 +51,15 @@ class Corrector:
     """Finds and fixes misspellings, by the words around them.
 
     `model` is "en", "ko" or a file from `spell.train`. `words` is a personal word list, as a file
-    or as words. `lm` takes the place of the model's own language model. A correction is made only
-    if its confidence reaches `threshold`.
+    or as a list of words and Paths. `lm` takes the place of the model's own language model. A
+    correction is made only if its confidence reaches `threshold`.
     """
 
     def __init__(
         self,
         model: FilePath | Parts = "en",
         *,
-        words: FilePath | Iterable[str] = (),
+        words: Words = (),
         lm: FilePath | Model | None = None,
         threshold: float = THRESHOLD,
         encoding: str = "utf-8",
@@ -158,7 +158,8 @@ class Corrector:
         return texts
 
     def __reduce__(self) -> tuple[Any, ...]:
-        remake = functools.partial(Corrector, words=self._words, threshold=self.threshold)
+        words = [" ".join(["", *self._words])]  # so that none passes for a file or a comment
+        remake = functools.partial(Corrector, words=words, threshold=self.threshold)
         return remake, (self._parts,)
 
     def __repr__(self) -> str:

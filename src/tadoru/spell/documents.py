@@ -13,10 +13,11 @@ from xxhash import xxh3_128
 
 from tadoru.core.errors import TadoruError, require
 from tadoru.core.output import FilePath, check_output, plain_suffix, replacing_text
-from tadoru.core.text import codec_name, read_blocks
+from tadoru.core.text import codec_name, display_name, read_blocks
 from tadoru.core.threads import pipe
 from tadoru.spell.corrector import Correction, Corrector, apply
-from tadoru.spell.markup import Hider
+from tadoru.spell.language import LetterCount
+from tadoru.spell.markup import hide_blocks
 
 _BLOCK = 1 << 18
 _LINE_END = re.compile("\r\n|\r|\n")
@@ -32,14 +33,21 @@ class Job(NamedTuple):
         self, path: FilePath, checking: bool, sink: Callable[[str, list[Correction]], object]
     ) -> None:
         """Call sink(text, corrections) for each block of a file, in order."""
-        hider = Hider()
+        letters = LetterCount(self.corrector._parts.settings)
         blocks = read_blocks(path, self.encoding, activity="Checking", size=_BLOCK, verbatim=True)
+
+        def finish(result: tuple[str, str, list[Correction]]) -> None:
+            text, prose, corrections = result
+            letters.add(prose)
+            sink(text, corrections)
+
         pipe(
-            lambda item: (item[0], self.corrector.find(item[1], checking)),
-            ((text, hider.hide(text)) for text in (block.text() for block in blocks)),
-            lambda result: sink(*result),
+            lambda item: (*item, self.corrector.find(item[1], checking)),
+            hide_blocks(block.text() for block in blocks),
+            finish,
             self.threads,
         )
+        letters.warn_if_foreign(display_name(path))
 
     def check(self, path: FilePath, report: Callable[[int, int, Correction], object]) -> None:
         """Call report(line, column, correction). Both count from 1, and columns in characters."""

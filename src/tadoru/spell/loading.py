@@ -3,10 +3,11 @@
 import contextlib
 import os
 import pkgutil
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from tadoru.core.errors import require
+from tadoru.core.errors import TadoruError, require
 from tadoru.core.modelfile import checking, read_model
 from tadoru.core.output import FilePath
 from tadoru.core.text import check_inputs, read_lines
@@ -14,6 +15,9 @@ from tadoru.lm.loading import load, locate, restore
 from tadoru.lm.model import Model
 from tadoru.spell.speller import Parts, Speller, split_contents
 
+Words = FilePath | Iterable[FilePath]  # in a list, a str is words and a Path is a file
+
+_PATH_SIGN = re.compile(r"[./\\_\d]")  # no word that could be corrected has one
 # By name, so that English imports nothing for Korean.
 _SPELLERS = {
     "alphabetic": "tadoru.spell.alphabetic:AlphabeticSpeller",
@@ -63,8 +67,21 @@ def _read_parts(name: FilePath) -> Parts:
     return parts
 
 
-def read_words(words: FilePath | Iterable[str], encoding: str = "utf-8") -> list[str]:
-    """The words of a file or an iterable. White space, commas and semicolons part them."""
-    lines = read_lines(words, encoding) if isinstance(words, str | os.PathLike) else words
+def read_words(words: Words, encoding: str = "utf-8") -> list[str]:
+    """The words of a file, or of a list. White space, commas and semicolons part them."""
+    if isinstance(words, str | os.PathLike):
+        lines: Iterable[str] = read_lines(words, encoding)
+    else:
+        lines = (line for item in words for line in _item_lines(item, encoding))
     text = unicodedata.normalize("NFC", "\n".join(line for line in lines if line[:1] != "#"))
     return text.translate(str.maketrans(',;"', "   ")).split()
+
+
+def _item_lines(item: FilePath, encoding: str) -> Iterable[str]:
+    if isinstance(item, os.PathLike):
+        return read_lines(item, encoding)
+    if not isinstance(item, str):
+        raise TadoruError(f"expected a word or a Path among the words, not {item!r:.60}")
+    if _PATH_SIGN.search(item) and os.path.isfile(item):
+        raise TadoruError(f"{item} is a file, not a word; to read it, give Path({item!r})")
+    return [item]

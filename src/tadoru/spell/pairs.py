@@ -74,6 +74,6 @@ def _pair_of(cells: list[str], columns: list[int] | None) -> list[str]:
 
 def _unquoted(typed: str, meant: str) -> tuple[str, str]:
     """Take off a spreadsheet's quotation marks, but not those of a sentence that is a quotation."""
-    if all(re.fullmatch(r'"(?:[^"]|"")*+"', cell) for cell in (typed, meant)):
+    if all(re.fullmatch(r'"(?:[^"]++|"")*"', cell) for cell in (typed, meant)):
         typed, meant = (cell[1:-1].replace('""', '"') for cell in (typed, meant))
     return typed, meant

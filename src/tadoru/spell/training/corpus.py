@@ -7,7 +7,6 @@ from string import punctuation
 
 from tadoru import lm
 from tadoru.core.errors import require, require_choice
-from tadoru.core.output import FilePath
 from tadoru.core.text import Paths
 from tadoru.lm.source import Source
 from tadoru.lm.tokenizers.lower import Lower
@@ -16,7 +15,7 @@ from tadoru.spell.alignment import changes
 from tadoru.spell.alphabet import fold
 from tadoru.spell.candidates import LISTED, SUGGESTED
 from tadoru.spell.corrector import Corrector
-from tadoru.spell.loading import read_words
+from tadoru.spell.loading import Words, read_words
 from tadoru.spell.pairs import Pairs, read_pairs
 from tadoru.spell.training.assembly import (
     Entry,
@@ -38,7 +37,7 @@ def train(
     *,
     sentences: Iterable[str] | None = None,
     typos: Pairs | None = None,
-    words: FilePath | Iterable[str] | None = None,
+    words: Words | None = None,
     script: str | None = None,
     order: int = 3,
     min_count: int | None = None,
