@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from tadoru.cli.main import app
 
 GROUPS = get_command(app).commands
-COMMANDS = [(group, name) for group in ("lm", "morph") for name in GROUPS[group].commands]
+COMMANDS = [(group, name) for group in ("lm", "morph", "spell") for name in GROUPS[group].commands]
 
 
 def help_of(*command):

@@ -31,6 +31,7 @@ DOCUMENTS = [
     "I go <!-- in teh\n\nin teh box --> becuase it is",
     '<div title="a > in teh box"\n  alt="in teh box">\nI go becuase it is\n</div>',
     "{% if teh box %} I go becuase it is {{ in teh\n\n- in teh box }} becuase it is",
+    "{% highlight c %}\nteh box\n\nin teh box\n{% endhighlight %}\nI go becuase it is",
     "So $a + teh + b$ and $ a = teh + b $ or $a +\nteh + b$ becuase $2 + teh + b$ is",
     "$$\na teh b\n- a teh b\n\na teh b\n$$\nI go becuase $$ a teh b $$ is",
     "It is $5 and becuase of that $6, or 5$ and becuase of that 6$",

@@ -187,7 +187,7 @@ def train(
 
 @app.command("eval")
 def evaluate(
-    pairs: Annotated[str, Argument(metavar="[PAIRS]", help="Lines of typed TAB meant.")] = "-",
+    pairs: Annotated[str, Argument(metavar="PAIRS", help="Lines of typed TAB meant.")] = "-",
     model: Model = "en",
     lower: Annotated[bool, Option("--lower", help="Ignore case when comparing.")] = False,
     threshold: Threshold = None,

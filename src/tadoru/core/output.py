@@ -99,8 +99,10 @@ def _inherit(old: Path, new: Path) -> None:
         for ids in (-1, status.st_gid), (status.st_uid, -1):  # a user may be allowed only the first
             with contextlib.suppress(OSError):
                 os.chown(new, *ids)
-    shutil.copystat(old, new)
-    os.utime(new)
+    with contextlib.suppress(OSError):  # some attributes are the system's to set
+        shutil.copystat(old, new)
+        os.utime(new)
+    shutil.copymode(old, new)
 
 
 def _temporary_name(target: Path) -> Path:

@@ -51,7 +51,8 @@ class Block(NamedTuple):
 
 
 def as_paths(paths: Paths) -> list[FilePath]:
-    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    several = isinstance(paths, Iterable) and not isinstance(paths, str | bytes | os.PathLike)
+    return list(paths) if several else [paths]  # type: ignore[arg-type, list-item]
 
 
 def display_name(path: FilePath) -> str:
@@ -117,7 +118,7 @@ def codec_name(encoding: str) -> str:
     try:
         "".encode(encoding)  # refuses codecs that are not for text, such as hex
         return codecs.lookup(encoding).name.removesuffix("-sig")
-    except LookupError:
+    except (LookupError, TypeError):
         raise TadoruError(
             f"unknown encoding {encoding!r}; try utf-8, utf-16, cp949, shift_jis or euc-jp"
         ) from None

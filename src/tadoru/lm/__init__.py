@@ -1,8 +1,8 @@
 """Language models: `train` or `load` one, then score, complete and generate with it."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from tadoru.core.lazy import on_first_use
 from tadoru.lm.evaluation import Evaluation
 from tadoru.lm.loading import load
 from tadoru.lm.model import Completion, Model, TokenScore
@@ -44,7 +44,6 @@ __all__ = [
     "tune_rerank",
 ]
 
-# Imported on first use, so that a program that only queries a model starts sooner.
 _LATER = {
     "comparison": ("Comparison", "Trial", "compare"),
     "counting": ("count",),
@@ -57,13 +56,7 @@ _LATER = {
     "reranking": ("Ranked", "Tuning", "rerank", "tune_rerank"),
     "training": ("train",),
 }
-
-
-def __getattr__(name: str) -> Any:
-    for module, names in _LATER.items():
-        if name in names:
-            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = on_first_use(__name__, _LATER)
 
 
 def __dir__() -> list[str]:

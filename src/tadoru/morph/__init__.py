@@ -1,8 +1,8 @@
 """Japanese and Korean morphological analysis, on MeCab's dictionaries."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from tadoru.core.lazy import on_first_use
 from tadoru.morph.lattice import Lattice
 from tadoru.morph.source import build
 from tadoru.morph.tagger import Tagger
@@ -37,7 +37,6 @@ __all__ = [
     "train",
 ]
 
-# Imported on first use, so that analysis starts quickly.
 _LATER = {
     "explanation": ("Candidate", "Explanation", "Link"),
     "training.adapt": ("adapt",),
@@ -47,13 +46,7 @@ _LATER = {
     "training.report": ("Report",),
     "training.train": ("train",),
 }
-
-
-def __getattr__(name: str) -> Any:
-    for module, names in _LATER.items():
-        if name in names:
-            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = on_first_use(__name__, _LATER)
 
 
 def __dir__() -> list[str]:

@@ -1,7 +1,8 @@
 """Spelling correction that reads the context: `Corrector("en").fix(text)`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from tadoru.core.lazy import on_first_use
 from tadoru.spell.corrector import Correction, Corrector
 from tadoru.spell.evaluation import Evaluation
 
@@ -11,15 +12,9 @@ if TYPE_CHECKING:
 
 __all__ = ["Correction", "Corrector", "Evaluation", "Explanation", "train"]
 
+_LATER = {"explanation": ("Explanation",), "training.corpus": ("train",)}
+__getattr__ = on_first_use(__name__, _LATER)
 
-def __getattr__(name: str) -> Any:
-    """These are imported on use, so that correcting starts sooner."""
-    if name == "Explanation":
-        from tadoru.spell.explanation import Explanation
 
-        return Explanation
-    if name == "train":
-        from tadoru.spell.training.corpus import train
-
-        return train
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+def __dir__() -> list[str]:
+    return __all__

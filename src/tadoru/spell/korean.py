@@ -16,7 +16,7 @@ from tadoru.core.vocabulary import BOS, EOS, UNK
 from tadoru.lm.sentences import encode
 from tadoru.morph import Tagger
 from tadoru.morph.layout import END_ROW
-from tadoru.morph.locate import find_dictionary
+from tadoru.morph.locate import installed_dictionary
 from tadoru.morph.viterbi import best_steps, encode_sentences
 from tadoru.spell import hangul
 from tadoru.spell.alphabet import code_points
@@ -69,14 +69,14 @@ class _Shortlists(NamedTuple):
 class KoreanSpeller(Speller):
     @staticmethod
     def check_installed() -> None:
-        find_dictionary("ko")
+        installed_dictionary("ko")
 
     def __init__(self, parts: Parts, words: Sequence[str]) -> None:
         self.model, self.syllables = parts.model, parts.letters
         self.weights = Weights()
         self._channel = make_channel(parts.arrays["rules"], hangul.alphabet().all_codes)
         self._personal = {word for word in words if hangul.WORD.fullmatch(word)}
-        self._tagger = Tagger("ko")
+        self._tagger = Tagger(installed_dictionary("ko"))
         for word in sorted(self._personal):
             self._tagger.add_word(word)
         self._ids = np.full(1 << 16, UNK, np.uint32)

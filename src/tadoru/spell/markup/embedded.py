@@ -20,7 +20,8 @@ _YAML_END = re.compile(r"^(?:---|\.\.\.)[ \t]*+$", re.MULTILINE)
 # Each branch starts with a plain character, which lets `re` skip quickly to the next one.
 _OPENING = re.compile(
     r"""<(?P<element>(?i:script|style|textarea|pre|code|kbd|samp|tt))(?=[\s>])
-    | <!-- | <\?(?=[a-z=]|\s) | <!\[CDATA\[ | <!(?=[A-Z]) | \{\{ | \{% | \$\$*+
+    | <!-- | <\?(?=[a-z=]|\s) | <!\[CDATA\[ | <!(?=[A-Z]) | \{\{ | \$\$*+
+    | \{%(?:[ ]highlight)?
     | <(?P<attributes>/?[A-Za-z][^<>\n@=]*+[@=][^<>\n]*+>)    # such as JSX, which is not HTML
     | -(?<=[^\W\d]-)[ ]?\n[ \t]*+(?P<broken>\w++|\Z)          # the rest of a hyphenated word
     | :(?<![^\s\ufeff]:)::++[ ]*+(?P<directive>\w++)
@@ -34,6 +35,7 @@ _CLOSINGS = {
     "<!": ">",
     "{{": r"\}\}",
     "{%": r"%\}",
+    "{% highlight": r"endhighlight\s*+-?%\}",
     "$$": r"\$\$",
 }
 _HTML_LINE = re.compile(r"[-+*\d.)> \t\ufeff]*+<")
