@@ -14,6 +14,7 @@ import torch
 
 from tadoru import TadoruError, lm
 from tadoru.lm.neural import training
+from tadoru.lm.neural.runtime import prefers_bfloat16
 from tadoru.lm.neural.stream import Stream
 from tadoru.lm.neural.trainer import Trainer
 from tests.lm import reference
@@ -173,6 +174,8 @@ def test_bfloat16_learns_as_float32_does(monkeypatch):
     options = {"sentences": TEXT[:500], "kind": "lstm", "epochs": 1, "hidden": 16}
     monkeypatch.setattr(training, "prefers_bfloat16", lambda device: False)
     exact = lm.train(**options).evaluate(sentences=TEXT[500:]).perplexity
+    if not prefers_bfloat16(torch.device("cpu")):  # oneDNN may have no such LSTM
+        monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
     monkeypatch.setattr(training, "prefers_bfloat16", lambda device: True)
     rough = lm.train(**options).evaluate(sentences=TEXT[500:]).perplexity
     assert rough == pytest.approx(exact, rel=0.02) and rough != exact
