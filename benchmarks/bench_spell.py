@@ -20,6 +20,12 @@ TARGETS = {
     "en_ewt": (42, 0.2),
     "ko_knct": (60, 1),
 }
+NAMES = {
+    "en_jfleg": "JFLEG",
+    "en_holbrook": "Holbrook",
+    "en_ewt": "English Web Treebank",
+    "ko_knct": "K-NCT (Korean)",
+}
 
 
 def pairs(name: str) -> list[tuple[str, str]]:
@@ -35,7 +41,7 @@ def typed(name: str) -> list[str]:
 def bench_accuracy() -> None:
     for name, (least, most) in TARGETS.items():
         result = spell.Corrector(name[:2]).evaluate(pairs(name), lower=True)
-        report_value(f"{name}, F1", result.f1, at_least=least)
+        report_value(f"{NAMES[name]}, F1", result.f1, at_least=least)
         report_value("its right words broken", result.broken, "%", most)
 
 
@@ -49,7 +55,7 @@ def bench_batches() -> None:
     def look_up(words: list[str]) -> list[object]:
         return [peer.lookup(word, Verbosity.TOP, 2) for word in words]
 
-    texts = {name: typed(name) for name in TARGETS if name.startswith("en")}
+    texts = {NAMES[name]: typed(name) for name in TARGETS if name.startswith("en")}
     texts["held-out novels"] = corpus("lm/novels.test.txt").read_text().splitlines()[:8000]
     for name, lines in texts.items():
         words = re.findall(r"[a-z]+(?:'[a-z]+)?", " ".join(lines).lower())
@@ -82,4 +88,4 @@ def bench_korean() -> None:
     corrector, lines = spell.Corrector("ko"), typed("ko_knct")
     (seconds,) = best_seconds(lambda: corrector.fix_many(lines, threads=1), rounds=3)
     words = sum(len(line.split()) for line in lines)
-    report_value("`fix_many`, ko_knct, for each word", 1e6 * seconds / words, "µs")
+    report_value("`fix_many`, K-NCT, for each word", 1e6 * seconds / words, "µs")
