@@ -64,6 +64,7 @@ def test_a_prompt_is_not_analysed_as_a_finished_sentence(korean):
         ("ja", "どうもありがとう。", "どうもありが", "ありが", "ありがとう"),
         ("en", "I don't know.", "I don’", "don’", "don't"),
         ("en", 'Say "hello" now.', 'Say "he', "he", "hello"),
+        ("en", "Well—no.", "Well--", "--", "—"),
         ("lower", "The students left.", "The STU", "STU", "students"),
         ("char", "a cat", "a ca", "ca", "ca"),
     ],
@@ -72,6 +73,36 @@ def test_a_completion_says_what_it_replaces(tokenizer, line, text, typed, word):
     model = lm.train(sentences=[line], tokenizer=tokenizer)
     best = model.complete(text, partial=True)[0]
     assert (best.typed, best.text) == (typed, word)
+
+
+@pytest.fixture(scope="module", params=[False, True], ids=["unknowns", "bytes"])
+def subwords(request, tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("pieces") / "pieces"
+    pytest.importorskip("sentencepiece").SentencePieceTrainer.train(
+        sentence_iterator=iter([*REVIEWS, "a<b"]),
+        model_prefix=prefix,
+        vocab_size=40 + 256 * request.param,
+        byte_fallback=request.param,
+        model_type="bpe",
+        minloglevel=2,
+    )
+    lines = [*REVIEWS, *["이 😀", "이 영화😀가", "a<b", "aZ"] * 3]
+    return lm.train(sentences=lines, tokenizer=f"{prefix}.model", order=3)
+
+
+@pytest.mark.parametrize("text", ["이 ㅇ", "이 여", "이 영ㅎ", "이 영호"])
+def test_subwords_are_matched_by_keystrokes(subwords, text):
+    assert any(c.text.startswith("영화") for c in subwords.complete(text, partial=True))
+
+
+@pytest.mark.parametrize("length", [1, 2, 5])
+@pytest.mark.parametrize("text", ["이 ", "이 😀", "이 영화😀", "이 영화😀가", "a<"])
+def test_a_completion_keeps_what_was_typed_and_has_whole_characters(subwords, text, length):
+    found = subwords.complete(text, 3, partial=True, length=length)
+    assert len(found) == 3
+    for c in found:
+        assert (text.removesuffix(c.typed) + c.text).startswith(text)
+        assert "\ufffd" not in c.text
 
 
 @given(st.text("이영화ㅎㅋ a'<s>\t\0\u0301", max_size=24), st.booleans())

@@ -8,6 +8,8 @@ MEDIALS = "ㅏ ㅐ ㅑ ㅒ ㅓ ㅔ ㅕ ㅖ ㅗ ㅗㅏ ㅗㅐ ㅗㅣ ㅛ ㅜ ㅜ�
 FINALS = " ㄱ ㄲ ㄱㅅ ㄴ ㄴㅈ ㄴㅎ ㄷ ㄹ ㄹㄱ ㄹㅁ ㄹㅂ ㄹㅅ ㄹㅌ ㄹㅍ ㄹㅎ"
 FINALS += " ㅁ ㅂ ㅂㅅ ㅅ ㅆ ㅇ ㅈ ㅊ ㅋ ㅌ ㅍ ㅎ"
 FIRST_SYLLABLE = ord("가")
+# NFKC, which SentencePiece applies, turns a consonant key into one of these initials.
+KEY_OF_INITIAL = {chr(code): key for code, key in enumerate(CONSONANTS, 0x1100)}
 
 
 @functools.cache

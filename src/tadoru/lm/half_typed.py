@@ -11,7 +11,7 @@ import numpy as np
 
 from tadoru.core import hangul
 from tadoru.core.lexicon import NOTHING
-from tadoru.core.vocabulary import MARKERS, UNK, Vocabulary
+from tadoru.core.vocabulary import MARKERS, UNK
 from tadoru.lm.prediction import Opening, Phrase
 from tadoru.lm.protocol import Predictor, State
 from tadoru.lm.tokenizers.base import SPACE_MARK, Tokenizer
@@ -31,7 +31,7 @@ def read_half_typed(
     if not tail or text[-1].isspace():
         return "", []
     spelled = "".join(tail)
-    fits = list(_fits(model.vocabulary, spelled, tokenizer.splits_words and len(spelled) <= _REACH))
+    fits = list(_fits(model, spelled, tokenizer.splits_words and len(spelled) <= _REACH))
     # With no space to go back to, replace only the tokens that some word runs on from.
     settled = min((len(lead) for lead, _ in fits), default=len(spelled))
     while len(tail) > 1 and len(tail[0]) <= settled and not spelled.startswith(SPACE_MARK):
@@ -45,7 +45,8 @@ def read_half_typed(
 def _last_word(tokenizer: Tokenizer, tokens: list[str]) -> list[str]:
     tail: list[str] = []
     for token in reversed(tokens):
-        if token in MARKERS or (tail and len(token + "".join(tail)) > _REACH):
+        too_long = tail and len(token + "".join(tail)) > _REACH
+        if too_long or token in MARKERS or tokenizer.is_byte(token):
             break
         tail.insert(0, token)
         if token.startswith(SPACE_MARK) or not tokenizer.splits_words:
@@ -53,13 +54,19 @@ def _last_word(tokenizer: Tokenizer, tokens: list[str]) -> list[str]:
     return tail
 
 
-def _fits(vocabulary: Vocabulary, spelled: str, may_cut: bool) -> Iterator[_Fit]:
+def _fits(model: Predictor, spelled: str, may_cut: bool) -> Iterator[_Fit]:
     """For each cut, the words that take in all that was typed after it."""
-    endings = hangul.outcomes(spelled[-1]) if hangul.is_hangul(spelled[-1]) else [("", spelled[-1])]
+    vocabulary, is_byte, last = model.vocabulary, model.tokenizer.is_byte, spelled[-1]
+    endings = hangul.outcomes(last) if hangul.is_hangul(last) else [("", last)]
+    if key := hangul.KEY_OF_INITIAL.get(last):
+        endings = endings + hangul.outcomes(key)
     for settled, letters in endings:
         stem = spelled[:-1] + settled
         for cut in range(len(stem) * may_cut + 1):
-            if len(words := vocabulary.starting_with(stem[cut:], letters)):
+            words = vocabulary.starting_with(stem[cut:], letters)
+            if (stem[cut:] + letters).startswith("<"):  # <0x41> is written A, so it does not fit
+                words = words[[not is_byte(vocabulary[word]) for word in words.tolist()]]
+            if len(words):
                 yield stem[:cut], words
     if may_cut:
         spaced = vocabulary.starting_with(SPACE_MARK)
@@ -89,12 +96,15 @@ class _Paths:
 
 
 def _as_typed(tokenizer: Tokenizer, text: str, tail: list[str]) -> str:
-    """The end of the text that these tokens stand for, in its own case and Unicode form."""
+    """The end of the text that these tokens stand for, in its own case and form, or ""."""
+
+    def written(part: str) -> str:
+        return tokenizer.join(tokenizer.split_unfinished(part)).replace(" ", "")
+
     plain = tokenizer.join(tail).replace(" ", "")
     if text.endswith(plain):
         return plain
     word = text.rsplit(maxsplit=1)[-1][-4 * len(plain) - 4 :]
-    for size in range(1, len(word)):
-        if tokenizer.join(tokenizer.split_unfinished(word[-size:])).replace(" ", "") == plain:
-            return word[-size:]
-    return word
+    whole = written(word)
+    sizes = range(1, len(word) + 1)
+    return next((word[-size:] for size in sizes if written(word[:-size]) + plain == whole), "")

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from tadoru.lm.ngram.model import NgramModel
 
 MAX_PHRASE = 100
+_PARTIAL_BYTES = 128  # the bytes that are not a character by themselves
 _SCORING_BLOCK = 1 << 18
 
 
@@ -151,12 +152,19 @@ class Model(Predictor):
             tokens, state, first = self._prompt(text)
             openings, spaced = [Opening(Phrase(), state, first)], first is not None or not tokens
         found: dict[str, Completion] = {}
-        for log10, lead, words in best_phrases(self, openings, k, length):
-            first_word, *others = self._spell(words)
-            written = self.tokenizer.join([lead + first_word, *others])
-            written = written.lstrip(" " * spaced) or written
-            found.setdefault(written, Completion(written, probability(log10), typed))
-            if len(found) == k:
+        for wanted in k, k + _PARTIAL_BYTES:  # again only if byte tokens took some of the places
+            found, broken = {}, False
+            for log10, lead, words in best_phrases(self, openings, wanted, length):
+                first_word, *others = spelled = self._spell(words)
+                written = self.tokenizer.join([lead + first_word, *others])
+                written = written.lstrip(" " * spaced) or written
+                if "\ufffd" in written and any(map(self.tokenizer.is_byte, spelled)):
+                    broken = True
+                    continue
+                found.setdefault(written, Completion(written, probability(log10), typed))
+                if len(found) == k:
+                    return list(found.values())
+            if not broken:
                 break
         return list(found.values())
 

@@ -42,6 +42,10 @@ class Tokenizer:
         """The tokens of a sentence's beginning whose last word is half typed."""
         return self.split(text)
 
+    def is_byte(self, token: str) -> bool:
+        """Whether the token stands for one byte of a character that has no token of its own."""
+        return False
+
     def spellings(self, word: str) -> list[str]:
         """The tokens that stand for a word in a user's list."""
         return [self.compose(word)]

@@ -10,6 +10,7 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from tadoru.core.errors import MissingExtra, require
+from tadoru.core.hangul import KEY_OF_INITIAL, is_hangul
 from tadoru.lm.tokenizers.marked import MarksSpaces
 
 _BYTE_PIECE = re.compile(rb"<0x([0-9A-F]{2})>")
@@ -47,6 +48,20 @@ class SentencePiece(MarksSpaces):
         text = super().join(tokens).encode(errors="surrogateescape")
         whole = _BYTE_PIECE.sub(lambda match: bytes([int(match[1], 16)]), text)
         return whole.decode(errors="replace")
+
+    def is_byte(self, token: str) -> bool:
+        return bool(_BYTE_PIECE.fullmatch(token.encode(errors="surrogateescape")))
+
+    def split_unfinished(self, text: str) -> list[str]:
+        tokens = self.split(text)
+        last = self.join(tokens[-3:])  # Hangul has three bytes, and the next key may change it
+        if (
+            len(last) == 1
+            and self.is_byte(tokens[-1])
+            and (is_hangul(last) or last in KEY_OF_INITIAL)
+        ):
+            return [*tokens[:-3], last]
+        return tokens
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"tokenizer": np.frombuffer(self._proto, np.uint8)} if self._proto else {}
