@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 KENLM := kenlm-0.3.0
+KENLM_TOOLS := build/kenlm-tools
+KENLM_WHEEL := build/kenlm-wheel
 CLIENTS := build/clients
 
 .PHONY: demo test peers bench clients
@@ -25,7 +27,7 @@ clients: $(CLIENTS)/installed
 	$(CLIENTS)/venv/bin/python -m clients $(ONLY)
 
 # pyctcdecode goes in without its dependencies, among which is a NumPy older than ours.
-$(CLIENTS)/installed: pyproject.toml
+$(CLIENTS)/installed: pyproject.toml $(KENLM_WHEEL)/built
 	$(PYTHON) -m venv $(CLIENTS)/venv
 	$(CLIENTS)/venv/bin/pip install -q -e '.[ja,ko]' unidic-lite transformers sacrebleu konlpy \
 		pygtrie hypothesis pytest
@@ -33,7 +35,7 @@ $(CLIENTS)/installed: pyproject.toml
 	$(CLIENTS)/venv/bin/pip install -q --no-deps --upgrade --target $(CLIENTS)/ctc-with-tests \
 		pyctcdecode==0.4.0
 	$(CLIENTS)/venv/bin/pip install -q --no-deps --upgrade --target $(CLIENTS)/peers \
-		fugashi mecab-python3 mecab-ko $(subst -,==,$(KENLM))
+		fugashi mecab-python3 mecab-ko $(KENLM_WHEEL)/*.whl
 	touch $@
 
 # What tests and benchmarks compare against. Needs the packages in benchmarks/debian-packages.txt.
@@ -50,13 +52,26 @@ $(VENV)/installed: pyproject.toml
 	$(BIN)/pip install -q -e '.[dev]'
 	touch $@
 
-$(VENV)/peers-installed: $(VENV)/installed
-	$(BIN)/pip install -q -e '.[peers]'
+$(VENV)/peers-installed: $(VENV)/installed $(KENLM_WHEEL)/built
+	$(BIN)/pip install -q -e '.[peers]' $(KENLM_WHEEL)/*.whl
 	touch $@
 
-$(BIN)/lmplz: | $(VENV)/installed
-	$(BIN)/pip download -q --no-deps --no-binary kenlm -d build $(subst -,==,$(KENLM))
+$(BIN)/lmplz: build/kenlm/bin/lmplz | $(VENV)/installed
+	cp build/kenlm/bin/build_binary build/kenlm/bin/query build/kenlm/bin/lmplz $(BIN)
+
+# In an environment of its own, so that `make -j` can build KenLM while the rest installs.
+build/$(KENLM):
+	$(PYTHON) -m venv $(KENLM_TOOLS)
+	$(KENLM_TOOLS)/bin/pip install -q cython
+	$(KENLM_TOOLS)/bin/pip download -q --no-deps --no-binary kenlm -d build $(subst -,==,$(KENLM))
 	tar -xf build/$(KENLM).tar.gz -C build
+
+# KenLM ships the output of an old Cython, which does not compile for today's Python.
+$(KENLM_WHEEL)/built: | build/$(KENLM)
+	cd build/$(KENLM) && $(abspath $(KENLM_TOOLS))/bin/cython --cplus -2 python/kenlm.pyx
+	$(KENLM_TOOLS)/bin/pip wheel -q --no-deps -w $(KENLM_WHEEL) build/$(KENLM)
+	touch $@
+
+build/kenlm/bin/lmplz: | build/$(KENLM)
 	cmake -S build/$(KENLM) -B build/kenlm -DCMAKE_BUILD_TYPE=Release -DENABLE_INTERPOLATE=OFF
 	cmake --build build/kenlm -j 2 --target lmplz build_binary query
-	cp build/kenlm/bin/build_binary build/kenlm/bin/query build/kenlm/bin/lmplz $(BIN)
