@@ -5,6 +5,8 @@ KENLM := kenlm-0.3.0
 KENLM_TOOLS := build/kenlm-tools
 KENLM_WHEEL := build/kenlm-wheel
 CLIENTS := build/clients
+# mecab-python3 is built from source, and uses a macro that Python no longer has.
+OLD_WEAKREF := -DPyWeakref_GET_OBJECT(r)=(((PyWeakReference*)(r))->wr_object)
 
 .PHONY: demo test peers bench clients
 
@@ -34,7 +36,8 @@ $(CLIENTS)/installed: pyproject.toml $(KENLM_WHEEL)/built
 	$(CLIENTS)/venv/bin/pip install -q --no-deps pyctcdecode
 	$(CLIENTS)/venv/bin/pip install -q --no-deps --upgrade --target $(CLIENTS)/ctc-with-tests \
 		pyctcdecode==0.4.0
-	$(CLIENTS)/venv/bin/pip install -q --no-deps --upgrade --target $(CLIENTS)/peers \
+	CPPFLAGS="$(OLD_WEAKREF)" \
+		$(CLIENTS)/venv/bin/pip install -q --no-deps --upgrade --target $(CLIENTS)/peers \
 		fugashi mecab-python3 mecab-ko $(KENLM_WHEEL)/*.whl
 	touch $@
 

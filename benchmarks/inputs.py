@@ -25,7 +25,7 @@ class Input(NamedTuple):
     def sizes(self) -> tuple[int, int, int]:
         return min(TINY, self.usual // 10), self.usual, 10 * self.usual
 
-    def of(self, usual: int) -> "Input":
+    def of(self, usual: int) -> Input:
         return self._replace(usual=usual)
 
 

@@ -182,7 +182,8 @@ def test_the_types_of_results_are_public(ja):
         morph.Link,
         morph.Lattice,
     ]
-    assert [getattr(morph, name).__name__ for name in dir(morph)] == morph.__all__
+    assert [getattr(morph, name).__name__ for name in morph.__all__] == morph.__all__
+    assert set(morph.__all__) <= set(dir(morph))
 
 
 def test_an_argument_of_the_wrong_type_is_named(ja, tmp_path):

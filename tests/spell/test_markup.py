@@ -1,14 +1,10 @@
-import ast
 import random
-import re
 import time
 from html.parser import HTMLParser
-from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
-import tadoru
 from tadoru.spell.markup import hide_blocks, hide_markup
 
 # "teh" must stay, and "becuase" must be corrected.
@@ -118,7 +114,7 @@ def test_a_markdown_parser_sees_only_text_change(english):
     documents = [random_document(rng) for _ in range(3000)]
     fixed = english.fix_many(documents)
     assert fixed[:300] == [english.fix(document) for document in documents[:300]]
-    assert sum(map(str.__ne__, documents, fixed)) > 1000
+    assert sum(map(str.__ne__, documents, fixed, strict=True)) > 1000
     for before, after in zip(documents, fixed, strict=True):
         assert parsed(after) == parsed(before), before
 
@@ -150,12 +146,3 @@ def test_time_is_linear(run):
         return time.process_time() - start
 
     assert seconds(40_000) < 25 * seconds(4_000) + 0.1
-
-
-def test_no_pattern_repeats_a_group_possessively():
-    """Before Python 3.11.5, `re` gets those wrong."""
-    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{+[\d,]+\}+)\+")
-    for path in Path(tadoru.__file__).parent.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                assert not possessive.search(node.value), f"{path}:{node.lineno}"

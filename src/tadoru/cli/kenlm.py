@@ -2,6 +2,7 @@
 
 import sys
 from typing import Annotated, Any
+lazy import argparse
 
 from typer import Context, Option
 
@@ -9,6 +10,10 @@ from tadoru.cli.lm_options import ModelPath
 from tadoru.cli.options import Quiet, Threads
 from tadoru.core import progress
 from tadoru.core.errors import require, require_choice
+lazy from tadoru.compat.literal import load_table
+lazy from tadoru.compat.lmplz import Options
+lazy from tadoru.compat.lmplz import lmplz as run_lmplz
+lazy from tadoru.compat.query import query as run_query
 
 # lmplz's options take several values and can be abbreviated, which argparse knows how to read.
 OWN_PARSER: dict[str, Any] = {
@@ -28,8 +33,6 @@ _LEVELS = {"2": _EVERYTHING, "1": _EVERYTHING[1:], "0": _EVERYTHING[2:]} | {
 
 def lmplz(context: Context) -> None:
     """Estimate a Kneser-Ney model as KenLM's lmplz does."""
-    import argparse
-
     parser = argparse.ArgumentParser("tadoru lmplz", description=lmplz.__doc__)
     add = parser.add_argument
     add("-o", "--order", type=int, required=True)
@@ -60,10 +63,7 @@ def lmplz(context: Context) -> None:
     args.prune = args.prune or [0]
     args.interpolate_unigrams, progress.quiet = _TRUTH[args.interpolate_unigrams], args.quiet
 
-    from tadoru.compat.lmplz import Options
-    from tadoru.compat.lmplz import lmplz as run
-
-    run(Options._make(getattr(args, name) for name in Options._fields))
+    run_lmplz(Options._make(getattr(args, name) for name in Options._fields))
 
 
 def _separated(args: list[str]) -> list[str]:
@@ -91,12 +91,9 @@ def query(
     for level in levels or []:
         require_choice("-v level", level, _LEVELS)
 
-    from tadoru.compat.literal import load_table
-    from tadoru.compat.query import query as run
-
     def write(data: bytes | memoryview) -> None:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
 
     shown = {name for level in levels or ["2"] for name in _LEVELS[level]}
-    run(load_table(model, method == "lazy"), not no_markers, shown, write, threads)
+    run_query(load_table(model, method == "lazy"), not no_markers, shown, write, threads)

@@ -33,6 +33,11 @@ from tadoru.cli.options import (
 )
 from tadoru.cli.pictures import Curve, Drawing, check_curve, check_drawing
 from tadoru.core.errors import require
+lazy from tadoru import lm
+lazy from tadoru.core.output import check_output
+lazy from tadoru.lm.model import check_model_output
+lazy from tadoru.lm.neural.options import CELLS
+lazy from tadoru.lm.ngram.budget import TooLargeToMap
 
 _KINDS = "ngram, class, or the neural window, rnn, gru or lstm."
 _SMOOTHERS = (
@@ -98,10 +103,6 @@ def train(
     quiet: Quiet = False,
 ) -> None:
     """Train a model on text with one sentence on each line."""
-    from tadoru import lm
-    from tadoru.lm.neural.options import CELLS
-    from tadoru.lm.ngram.budget import TooLargeToMap
-
     files = files or ["-"]
     if kind in CELLS and checkpoint is None:
         checkpoint = f"{output}.checkpoint"
@@ -172,9 +173,6 @@ def count(
     quiet: Quiet = False,
 ) -> None:
     """Count the n-grams in text, or add up counts."""
-    from tadoru import lm
-    from tadoru.core.output import check_output
-
     files = files or ["-"]
     check_output(output, [*files, *filter(None, [vocab])])
     lm.count(
@@ -215,8 +213,6 @@ def compare(
     quiet: Quiet = False,
 ) -> None:
     """Tabulate perplexity and size over smoothers and orders."""
-    from tadoru import lm
-
     check_drawing(output, json, [*(files or []), *(heldout or []), vocab])
     trials = lm.compare(
         files or ["-"],
@@ -252,9 +248,6 @@ def mix(
     quiet: Quiet = False,
 ) -> None:
     """Average several models. An ARPA output merges n-gram models into one."""
-    from tadoru import lm
-    from tadoru.lm.model import check_model_output
-
     check_json(output, json)
     check_model_output(output, [*models, *(heldout or [])], not cache)
     given = parse_list("--weights", weights, float)
@@ -285,9 +278,6 @@ def convert(
     quiet: Quiet = False,
 ) -> None:
     """Write a model in another format, pruned or compact."""
-    from tadoru import lm
-    from tadoru.lm.model import check_model_output
-
     check_json(output, json)
     check_model_output(output, [model])
     require(

@@ -8,6 +8,7 @@ from typer import Option
 from tadoru.cli.lm_options import Lazy, ModelPath, OtherTokenizer
 from tadoru.cli.options import Encoding, Files, Quiet, Threads, to_json
 from tadoru.core import progress
+lazy from tadoru import lm
 
 
 def filter_documents(
@@ -67,7 +68,6 @@ def filter_documents(
     quiet: Quiet = False,
 ) -> None:
     """Add each document's perplexity, and keep those within limits."""
-    from tadoru import lm
 
     def report(record: object) -> None:  # even under --quiet
         print(f"tadoru: skipped {record}", file=sys.stderr)

@@ -1,15 +1,15 @@
 """The options and commands of neural models."""
 
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import Annotated, cast
 
 from typer import Argument, Option
 
 from tadoru.cli.lm_options import Lazy
 from tadoru.cli.options import Json, Quiet, print_json
 from tadoru.core.errors import require
-
-if TYPE_CHECKING:
-    from tadoru.lm.neural.model import NeuralModel
+lazy from tadoru import lm
+lazy from tadoru.core.output import check_output
+lazy from tadoru.lm.neural.model import NeuralModel
 
 NeuralPath = Annotated[str, Argument(metavar="MODEL", help="The .tdr file of a neural model.")]
 Minutes = Annotated[
@@ -34,9 +34,7 @@ Checkpoint = Annotated[
 ]
 
 
-def _load_neural(path: str, lazy: bool) -> "NeuralModel":
-    from tadoru import lm
-
+def _load_neural(path: str, lazy: bool) -> NeuralModel:
     model = lm.load(path, lazy=lazy)
     require(
         model.kind == "neural",
@@ -54,8 +52,6 @@ def vectors(
     quiet: Quiet = False,
 ) -> None:
     """Write a neural model's word vectors in word2vec's text format."""
-    from tadoru.core.output import check_output
-
     check_output(output, [model])
     _load_neural(model, lazy).save_vectors(output)
 

@@ -8,6 +8,9 @@ from typer import Argument, Option
 from tadoru.cli.lm_options import Lazy, ModelPath, OtherTokenizer
 from tadoru.cli.options import Encoding, Json, Quiet, Threads, parse_list, print_json
 from tadoru.core.errors import require
+lazy from tadoru import lm
+lazy from tadoru.core.text import check_inputs
+lazy from tadoru.lm.nbest_files import read_nbest, read_references
 
 
 def rerank(
@@ -39,10 +42,6 @@ def rerank(
     quiet: Quiet = False,
 ) -> None:
     """Choose from n-best lists by their own scores and a language model's."""
-    from tadoru import lm
-    from tadoru.core.text import check_inputs
-    from tadoru.lm.nbest_files import read_nbest, read_references
-
     require(k >= 1, f"-k must be at least 1, not {k}")
     given = {
         "lm_weight": lm_weight,

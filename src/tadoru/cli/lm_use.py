@@ -1,9 +1,10 @@
 """The `tadoru lm` commands that ask a model something."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import Annotated, cast
 
 from typer import Argument, Option
+lazy from rich.console import Console
 
 from tadoru.cli.lm_options import Lazy, ModelPath, OtherTokenizer, Prompt
 from tadoru.cli.options import (
@@ -19,9 +20,12 @@ from tadoru.cli.options import (
 )
 from tadoru.cli.pictures import Drawing, Sentence, check_drawing, present
 from tadoru.core.errors import require
-
-if TYPE_CHECKING:
-    from tadoru.lm.classes.model import ClassModel
+lazy from tadoru import lm
+lazy from tadoru.core.text import Block, check_inputs, read_blocks
+lazy from tadoru.core.threads import pipe
+lazy from tadoru.lm.classes.model import ClassModel
+lazy from tadoru.lm.prediction import generator
+lazy from tadoru.lm.token_scores import token_scores
 
 
 def evaluate(
@@ -35,9 +39,6 @@ def evaluate(
     quiet: Quiet = False,
 ) -> None:
     """Measure perplexity and entropy on held-out text."""
-    from tadoru import lm
-    from tadoru.core.text import check_inputs
-
     paths = check_inputs(files or ["-"])
     loaded = lm.load(model, tokenizer=tokenizer, lazy=lazy, threads=threads)
     print_fields(loaded.evaluate(paths, encoding=encoding, threads=threads)._asdict(), json)
@@ -59,11 +60,6 @@ def score(
     quiet: Quiet = False,
 ) -> None:
     """Print the log10 probability of each line."""
-    from tadoru import lm
-    from tadoru.core.text import Block, check_inputs, read_blocks
-    from tadoru.core.threads import pipe
-    from tadoru.lm.token_scores import token_scores
-
     paths = check_inputs(files or ["-"])
     loaded = lm.load(model, tokenizer=tokenizer, lazy=lazy, threads=threads)
 
@@ -105,8 +101,6 @@ def complete(
     quiet: Quiet = False,
 ) -> None:
     """List the likeliest next words, with their probabilities."""
-    from tadoru import lm
-
     loaded = lm.load(model, tokenizer=tokenizer, lazy=lazy, threads=threads)
     completions = loaded.complete(text, k, length=length, partial=partial)
     if json:
@@ -133,9 +127,6 @@ def generate(
     quiet: Quiet = False,
 ) -> None:
     """Write sentences at random."""
-    from tadoru import lm
-    from tadoru.lm.prediction import generator
-
     require(count >= 0, "--count must be 0 or more")
     random = generator(seed)
     loaded = lm.load(model, tokenizer=tokenizer, lazy=lazy, threads=threads)
@@ -163,10 +154,6 @@ def explain(
     quiet: Quiet = False,
 ) -> None:
     """Show how surprising each token is, and which words were likelier."""
-    from rich.console import Console
-
-    from tadoru import lm
-
     check_drawing(output, json, [model])
     explanation = lm.load(model, tokenizer=tokenizer, lazy=lazy, threads=threads).explain(text, k)
     if output is None and not json and (console := Console()).is_terminal:
@@ -190,8 +177,6 @@ def info(
     quiet: Quiet = False,
 ) -> None:
     """Describe a model."""
-    from tadoru import lm
-
     check_drawing(output, json, [model])
     loaded = lm.load(model, lazy=lazy, encoding=encoding, threads=threads)
     if output is not None:

@@ -1,4 +1,4 @@
-"""The `tadoru` command. Commands import what they need when run, so that `--help` is quick."""
+"""The `tadoru` command. Commands import what they need lazily, so that `--help` is quick."""
 
 import gc
 import io

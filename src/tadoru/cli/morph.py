@@ -17,6 +17,13 @@ from tadoru.cli.morph_options import (
 from tadoru.cli.options import Encoding, Files, Json, Quiet, Threads, command_group, option
 from tadoru.cli.pictures import Drawing, Sentence, check_drawing, present
 from tadoru.core.errors import require
+lazy from tadoru import morph
+lazy from tadoru.core.output import check_output, replacing_text
+lazy from tadoru.core.text import check_inputs
+lazy from tadoru.morph import Tagger
+lazy from tadoru.morph.flags import flag_settings
+lazy from tadoru.morph.locate import split_paths
+lazy from tadoru.morph.stream import Request, tag_files
 
 app = command_group("Split and tag Japanese and Korean.")
 
@@ -75,13 +82,6 @@ def tag(
     quiet: Quiet = False,
 ) -> None:
     """Analyse each line, with mecab's flags and output."""
-    from tadoru.core.output import check_output, replacing_text
-    from tadoru.core.text import check_inputs
-    from tadoru.morph import Tagger
-    from tadoru.morph.flags import flag_settings
-    from tadoru.morph.locate import split_paths
-    from tadoru.morph.stream import Request, tag_files
-
     formats = {"node": node, "unk": unk, "bos": bos, "eos": eos, "eon": eon}
     flags = {f"{kind}-format": text for kind, text in formats.items() if text is not None}
     require(
@@ -122,9 +122,6 @@ def explain(
     quiet: Quiet = False,
 ) -> None:
     """Show why a sentence is split as it is."""
-    from tadoru.morph import Tagger
-    from tadoru.morph.locate import split_paths
-
     user_paths = split_paths(user or [])
     check_drawing(output, as_json, user_paths)
     tagger = Tagger(dictionary, user_paths, encoding=encoding)
@@ -146,8 +143,6 @@ def build(
     quiet: Quiet = False,
 ) -> None:
     """Compile a MeCab source dictionary, for tadoru and for MeCab."""
-    from tadoru import morph
-
     morph.build(source, output, encoding)
 
 

@@ -1,12 +1,10 @@
 """Options that several `tadoru morph` commands share."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from tadoru.cli.options import option
 from tadoru.core.errors import TadoruError
-
-if TYPE_CHECKING:
-    from tadoru.morph import Tagger
+lazy from tadoru.morph import Tagger
 
 DICTIONARIES = "ja, ko, a folder or a package."
 
@@ -20,7 +18,7 @@ UserEncoding = Annotated[
 ]
 
 
-def add_user_words(tagger: "Tagger", paths: list[str], encoding: str) -> None:
+def add_user_words(tagger: Tagger, paths: list[str], encoding: str) -> None:
     """For a command whose --encoding is also that of its text."""
     for path in paths:
         try:

@@ -26,6 +26,9 @@ from tadoru.cli.options import (
 from tadoru.cli.pictures import Curve, check_curve
 from tadoru.core import progress
 from tadoru.core.errors import require
+lazy from tadoru import morph
+lazy from tadoru.core.text import check_inputs
+lazy from tadoru.morph.locate import split_paths
 
 Gold = Annotated[
     list[str],
@@ -99,8 +102,6 @@ def train(
     quiet: Quiet = False,
 ) -> None:
     """Train a dictionary from annotated sentences."""
-    from tadoru import morph
-
     require(
         not (curve and method == "hmm"), "hmm is counted in one pass, with no curve; drop --curve"
     )
@@ -142,8 +143,6 @@ def adapt(
     quiet: Quiet = False,
 ) -> None:
     """Improve a dictionary from corrected sentences."""
-    from tadoru import morph
-
     check_curve(curve, corpus + (heldout or []), output, checkpoint)
     report = morph.adapt(
         corpus,
@@ -175,10 +174,6 @@ def evaluate(
     quiet: Quiet = False,
 ) -> None:
     """Score a dictionary against annotated sentences."""
-    from tadoru import morph
-    from tadoru.core.text import check_inputs
-    from tadoru.morph.locate import split_paths
-
     check_inputs(gold)
     tagger = morph.Tagger(dictionary)
     add_user_words(tagger, split_paths(user or []), user_encoding or encoding)
@@ -214,8 +209,6 @@ def export(
     quiet: Quiet = False,
 ) -> None:
     """Write a dictionary as MeCab's source files."""
-    from tadoru import morph
-
     morph.export(dictionary, output)
 
 

@@ -2,14 +2,12 @@
 
 import json
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
 from tadoru.core import progress
 from tadoru.core.errors import TadoruError, require
-
-Item = TypeVar("Item")
 
 
 def command_group(description: str) -> typer.Typer:
@@ -67,10 +65,12 @@ def print_table(rows: list[dict[str, object]], as_json: bool) -> None:
     cells += [[f"{v:.2f}" if isinstance(v, float) else str(v) for v in r.values()] for r in rows]
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
     for name, *rest in cells:
-        print(name.ljust(first), *map(str.rjust, rest, widths), sep="  ")
+        print(name.ljust(first), *map(str.rjust, rest, widths, strict=True), sep="  ")
 
 
-def parse_list(option: str, text: str | None, kind: Callable[[str], Item]) -> list[Item] | None:
+def parse_list[Item](
+    option: str, text: str | None, kind: Callable[[str], Item]
+) -> list[Item] | None:
     """The values of an option that takes several, with commas or spaces between."""
     try:
         return None if text is None else [kind(item) for item in text.replace(",", " ").split()]

@@ -3,15 +3,13 @@
 import dataclasses
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from tadoru.cli.options import check_json, print_json
 from tadoru.core.errors import require
-
-if TYPE_CHECKING:
-    from tadoru.core.pictures.picture import Picture
+lazy from tadoru.core.pictures.picture import Picture, check_picture_output
 
 Sentence = Annotated[str, Argument(metavar="TEXT", help="One sentence.")]
 Drawing = Annotated[
@@ -27,8 +25,6 @@ _TOKEN = ("surface", "start", "end", "pos", "lemma", "reading", "features", "unk
 
 def check_drawing(output: str | None, as_json: bool, inputs: Iterable[str | None] = ()) -> None:
     """Refuse a bad -o before the work starts."""
-    from tadoru.core.pictures.picture import check_picture_output
-
     check_json(output, as_json)
     if output is not None:
         check_picture_output(output, filter(None, inputs))
@@ -43,7 +39,7 @@ def check_curve(curve: str | None, inputs: Iterable[str | None], *outputs: str |
         check_drawing(curve, False, inputs)
 
 
-def present(explanation: "Picture", output: str | None, as_json: bool) -> None:
+def present(explanation: Picture, output: str | None, as_json: bool) -> None:
     """Draw it or print its JSON, as asked; and otherwise print its table."""
     if output is not None:
         explanation.save(output)

@@ -3,7 +3,7 @@
 import functools
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO
+from typing import Annotated, BinaryIO
 
 from typer import Argument, Exit, Option
 
@@ -19,9 +19,12 @@ from tadoru.cli.options import (
 )
 from tadoru.cli.pictures import Drawing, Sentence, check_drawing, present
 from tadoru.core.errors import require
-
-if TYPE_CHECKING:
-    from tadoru.spell import Correction, Corrector
+lazy from tadoru import spell
+lazy from tadoru.core.output import check_output, replacing_text
+lazy from tadoru.core.text import check_inputs
+lazy from tadoru.spell import Correction
+lazy from tadoru.spell.corrector import THRESHOLD, Corrector, apply, check_model_output
+lazy from tadoru.spell.documents import Job, check_in_place
 
 app = command_group("Find and fix misspellings.")
 
@@ -41,9 +44,7 @@ Threshold = Annotated[
 
 def _open(
     model: str, words: list[str] | None, lm: str | None, threshold: float | None, encoding: str
-) -> "Corrector":
-    from tadoru.spell.corrector import THRESHOLD, Corrector
-
+) -> Corrector:
     threshold = THRESHOLD if threshold is None else threshold
     lists = map(Path, words or [])
     return Corrector(model, words=lists, lm=lm, threshold=threshold, encoding=encoding)
@@ -73,11 +74,6 @@ def fix(
     quiet: Quiet = False,
 ) -> None:
     """Print text with its misspellings corrected."""
-    from tadoru.core.output import check_output, replacing_text
-    from tadoru.core.text import check_inputs
-    from tadoru.spell.corrector import apply
-    from tadoru.spell.documents import Job, check_in_place
-
     require(not (diff and in_place), "give --diff to see the changes or --in-place to make them")
     require(output == "-" or not in_place, "give -o to write a new file or --in-place, not both")
     paths = check_inputs(files or ["-"])
@@ -108,14 +104,11 @@ def check(
     quiet: Quiet = False,
 ) -> None:
     """List misspellings with suggestions. Exits with 1 if there are any."""
-    from tadoru.core.text import check_inputs
-    from tadoru.spell.documents import Job
-
     paths = check_inputs(files or ["-"])
     job = Job(_open(model, words, lm, threshold, encoding), encoding, threads)
     count = 0
 
-    def report(name: str, line: int, column: int, correction: "Correction") -> None:
+    def report(name: str, line: int, column: int, correction: Correction) -> None:
         nonlocal count
         count += 1
         _, _, typed, suggestions, confidence = correction
@@ -168,9 +161,6 @@ def train(
     quiet: Quiet = False,
 ) -> None:
     """Train a model on well-spelled text of your own language or field."""
-    from tadoru import spell
-    from tadoru.spell.corrector import check_model_output
-
     files = files or ["-"]
     check_model_output(output, [*files, *filter(None, [typos]), *(words or [])])
     spell.train(

@@ -50,7 +50,7 @@ class State:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, State) and self._words == other._words
 
-    def __lt__(self, other: "State") -> bool:
+    def __lt__(self, other: State) -> bool:
         return self._words < other._words
 
     def __hash__(self) -> int:

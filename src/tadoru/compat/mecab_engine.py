@@ -4,7 +4,7 @@ import contextlib
 import functools
 import os
 import pathlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -13,7 +13,6 @@ from tadoru import morph
 from tadoru.compat.mecab_options import ALL_MORPHS, MARGINAL_PROB, PARTIAL, Options, read_options
 from tadoru.compat.mecab_paths import LatticePath, Path
 from tadoru.core.errors import TadoruError, require
-from tadoru.core.kernel import Function
 from tadoru.morph import compiled, user_words
 from tadoru.morph.dictionary import file_stamp
 from tadoru.morph.partial import Piece, read_pieces
@@ -35,10 +34,10 @@ class DictionaryInfo(NamedTuple):
     lsize: int
     rsize: int
     version: int
-    next: "DictionaryInfo | None"
+    next: DictionaryInfo | None
 
 
-def _raises_runtime_error(function: Function) -> Function:
+def _raises_runtime_error[Function: Callable[..., Any]](function: Function) -> Function:
     """The bindings' callers catch RuntimeError."""
 
     @functools.wraps(function)
@@ -52,12 +51,12 @@ def _raises_runtime_error(function: Function) -> Function:
 
 
 @_raises_runtime_error
-def open_engine(arguments: str, packages: Sequence[str] = (), otherwise: str = "ja") -> "Engine":
+def open_engine(arguments: str, packages: Sequence[str] = (), otherwise: str = "ja") -> Engine:
     """The engine for a string of mecab's flags."""
     return _engine_for(read_options(arguments, packages, otherwise))
 
 
-def _engine_for(options: Options) -> "Engine":
+def _engine_for(options: Options) -> Engine:
     """Programs often make a tagger for each text, so an engine is kept until its files change."""
     files = [os.path.join(options.folder, name) for name in (*compiled.FILES, "dicrc")]
     stamps = []
@@ -68,7 +67,7 @@ def _engine_for(options: Options) -> "Engine":
 
 
 @functools.lru_cache(maxsize=8)
-def _kept_engine(options: Options, stamps: object) -> "Engine":
+def _kept_engine(options: Options, stamps: object) -> Engine:
     return Engine(options)
 
 
@@ -147,7 +146,7 @@ def _not_text(value: object) -> TypeError:
 
 
 def _decoded(printer: Printer, pieces: list[np.ndarray | bytes]) -> str:
-    data = b"".join(pieces)  # type: ignore[arg-type]
+    data = b"".join(pieces)
     for piece in pieces:
         printer.recycle(piece)
     try:

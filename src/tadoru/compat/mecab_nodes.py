@@ -36,10 +36,10 @@ class Node(BaseNode):
 
     __slots__ = ("feature", "next")
     feature: str
-    next: "Node | None"
+    next: Node | None
 
     @property
-    def prev(self) -> "Node | None":
+    def prev(self) -> Node | None:
         # Made when it is asked for, since links both ways would wait for the garbage collector.
         if self._place == START:
             return None

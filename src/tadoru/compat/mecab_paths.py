@@ -1,7 +1,5 @@
 """A path through one sentence, from which its nodes read their attributes when they are asked."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from tadoru.morph import templates
@@ -10,9 +8,7 @@ from tadoru.morph.layout import END_ROW
 from tadoru.morph.lexicon import class_number
 from tadoru.morph.sheet import Analysis, LatticeSheet, Sheet, with_starts
 from tadoru.morph.tokens import step_surfaces
-
-if TYPE_CHECKING:
-    from tadoru.compat.mecab_engine import Engine
+lazy from tadoru.compat.mecab_engine import Engine
 
 START = -1  # the place of the node before the first word
 
@@ -23,7 +19,7 @@ class Path:
     __slots__ = ("_columns", "cells", "data", "engine", "steps", "surfaces")
     _columns: dict[str, list[int]]
 
-    def __init__(self, engine: "Engine", data: bytes, steps: np.ndarray, surfaces: list[str]):
+    def __init__(self, engine: Engine, data: bytes, steps: np.ndarray, surfaces: list[str]):
         self.engine, self.data, self.steps, self.surfaces = engine, data, steps, surfaces
         # Each step's row, start, begin and end: read several times faster than from the array.
         self.cells = memoryview(steps.tobytes()).cast("i")
@@ -89,7 +85,7 @@ class LatticePath(Path):
 
     __slots__ = ("_analysis",)
 
-    def __init__(self, engine: "Engine", analysis: Analysis) -> None:
+    def __init__(self, engine: Engine, analysis: Analysis) -> None:
         lattice, listing, _, _ = self._analysis = analysis
         steps = lattice.steps(listing[1:])
         super().__init__(engine, lattice.text, steps, step_surfaces(lattice.text, steps[:-1]))

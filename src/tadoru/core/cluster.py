@@ -5,13 +5,9 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
-from typing import TypeVar
 
 from tadoru.core import progress
 from tadoru.core.errors import MissingExtra, TadoruError, require
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 IN_FLIGHT = 1024  # enough to keep a large cluster busy
 CONNECT_SECONDS = 10
@@ -58,7 +54,7 @@ def connected(scheduler: str | None, executor: Executor | None) -> Iterator[Exec
         log.disabled = disabled
 
 
-def in_order(
+def in_order[Item, Result](
     executor: Executor,
     work: Callable[[Item], Result],
     items: Iterable[Item],

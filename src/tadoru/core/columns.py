@@ -72,7 +72,7 @@ class DiskColumn:
                 file.write(data[: len(values) * width].data)
             os.replace(temporary, self._path(_Piece(start, stop, width)))
 
-    def adopt(self, other: "DiskColumn", where: slice, at: int, plus: int = 0) -> None:
+    def adopt(self, other: DiskColumn, where: slice, at: int, plus: int = 0) -> None:
         """Move a slice that was assigned to `other` to position `at`, adding to each item."""
         if where.start < where.stop:
             old = other._piece(where.start)

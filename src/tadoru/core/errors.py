@@ -11,7 +11,7 @@ class MissingExtra(TadoruError):
     """The work needs an optional package. No file is at fault."""
 
     @classmethod
-    def of(cls, need: str, extra: str) -> "MissingExtra":
+    def of(cls, need: str, extra: str) -> MissingExtra:
         return cls(f"{need}: pip install 'tadoru[{extra}]'")
 
 

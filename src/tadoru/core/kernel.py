@@ -12,7 +12,7 @@ import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -26,26 +26,24 @@ from tadoru.core.cache import cache_folder
 from tadoru.core.errors import TadoruError
 from tadoru.core.output import replacing
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SOURCE_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^from (tadoru[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-def kernel(function: Function, keeps_gil: bool = False) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, keeps_gil: bool = False) -> Function:
     """Compile `function` on its first call. Python and other kernels can call it."""
     dispatcher = numba.njit(nogil=not keeps_gil, **_OPTIONS)(function)
     dispatcher._cache = _DiskCache(function)
     return cast(Function, dispatcher)
 
 
-def brief(function: Function) -> Function:
+def brief[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that is over so soon that releasing the GIL would cost more than it gives."""
     return kernel(function, keeps_gil=True)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a small helper that is compiled into each kernel that calls it."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
@@ -64,7 +62,7 @@ def by_type(choices: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
     return call
 
 
-def specialised(function: Function, *example: object) -> Function:
+def specialised[Function: Callable[..., Any]](function: Function, *example: object) -> Function:
     """The compiled form of a kernel for arguments typed exactly like `example`.
 
     Calling it skips Numba's type dispatch, which costs more than a short kernel does.

@@ -142,7 +142,7 @@ def read_model(path: FilePath, lazy: bool = False) -> Contents:
         header = json.loads(memory[8 : min(start, 1 << 26)])
         metadata = header.pop("__metadata__")
         version, settings = int(metadata["version"]), dict(json.loads(metadata["settings"]))
-    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+    except ValueError, KeyError, TypeError, OverflowError, RecursionError:
         raise damaged(path, "its header cannot be read") from None
     require(
         version <= FORMAT_VERSION,
@@ -153,7 +153,7 @@ def read_model(path: FilePath, lazy: bool = False) -> Contents:
         raise damaged(path, "its header has the wrong length")
     try:
         arrays = {name: _array(data[start:], **entry) for name, entry in header.items()}
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise damaged(path, "it is shorter than its header says") from None
     if not lazy and xxh3_64(data[_SEALED_FROM:].data).hexdigest() != metadata["checksum"]:
         raise damaged(path, "its checksum does not match")

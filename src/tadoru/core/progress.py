@@ -8,6 +8,10 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+lazy from rich.console import Console
+lazy from rich.markup import escape
+lazy from rich.progress import Progress
+
 _DELAY = 0.5  # seconds before a bar is worth drawing
 
 quiet = False  # set this to silence everything
@@ -61,10 +65,6 @@ def clear() -> None:
 
 
 def _start_bar(description: str, total: float | None) -> Any:
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
     bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
     bar.add_task(escape(description), total=total)
     bar.start()

@@ -33,7 +33,7 @@ def scratch_folder(parent: FilePath | None = None) -> Iterator[Path]:
                 folder = folder.rename(f"{folder}-done")
             try:
                 shutil.rmtree(folder, ignore_errors=True)
-            except (KeyboardInterrupt, SystemExit):  # a second Ctrl-C
+            except KeyboardInterrupt, SystemExit:  # a second Ctrl-C
                 shutil.rmtree(folder, ignore_errors=True)
                 raise
 

@@ -23,7 +23,7 @@ class Inbox(NamedTuple):
         """All of them, where each takes `width` places of the column."""
         return column.read(Stretches(*(width * a.astype(np.int64) for a in self.groups)))
 
-    def batches(self, size: int) -> Iterator["Inbox"]:
+    def batches(self, size: int) -> Iterator[Inbox]:
         """The same, in runs of senders that have about `size` items."""
         cuts = np.flatnonzero(np.diff(np.cumsum(self.groups.sizes) // size)) + 1
         at = self.span.start
@@ -46,7 +46,7 @@ class Shuffle:
 
     def replies(self) -> list[Stretches]:
         """For each sender, where its items lie in the receivers' order."""
-        return list(map(Stretches, _starts(self._sizes.T).T, self._sizes))
+        return list(map(Stretches, _starts(self._sizes.T).T, self._sizes, strict=True))
 
 
 def _starts(sizes: np.ndarray) -> np.ndarray:

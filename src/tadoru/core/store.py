@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,8 +15,6 @@ from tadoru.core.cluster import in_order
 from tadoru.core.columns import Column, DiskColumn
 from tadoru.core.scratch import writing_scratch
 from tadoru.core.threads import thread_count
-
-Item = TypeVar("Item")
 
 INTERPRETER = 170_000_000  # bytes that Python, NumPy and Numba take, and the allocator keeps
 LEAST_SHARE = 32_000_000  # a task with less would spend its time opening files
@@ -40,7 +38,7 @@ class Store:
         """An array in a form that is cheap to hand to tasks."""
         return values
 
-    def map(
+    def map[Item](
         self,
         work: Callable[[Item], Any],
         items: Sequence[Item],

@@ -118,7 +118,7 @@ def codec_name(encoding: str) -> str:
     try:
         "".encode(encoding)  # refuses codecs that are not for text, such as hex
         return codecs.lookup(encoding).name.removesuffix("-sig")
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         raise TadoruError(
             f"unknown encoding {encoding!r}; try utf-8, utf-16, cp949, shift_jis or euc-jp"
         ) from None

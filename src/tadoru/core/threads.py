@@ -5,12 +5,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
-from typing import TypeVar
 
 from tadoru.core.errors import require
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 MAX_THREADS = 1024
 
@@ -20,10 +16,10 @@ def thread_count(threads: int | None) -> int:
     if threads is not None:
         require(1 <= threads <= MAX_THREADS, f"threads must be 1 to {MAX_THREADS}, not {threads}")
         return threads
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def pipe(
+def pipe[Item, Result](
     work: Callable[[Item], Result],
     items: Iterable[Item],
     sink: Callable[[Result], object],
@@ -61,7 +57,7 @@ def pipe(
         courier.shutdown(cancel_futures=True)
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], threads: int | None
 ) -> list[Result]:
     """[work(item) for item in items], for items that are all at hand."""
@@ -92,7 +88,7 @@ def text_batches(texts: Iterable[str], size: int) -> Iterator[list[str]]:
         yield batch
 
 
-def over_spans(
+def over_spans[Result](
     work: Callable[[int, int], Result], length: int, threads: int | None, size: int = 1 << 20
 ) -> list[Result]:
     """Call work(start, stop) over range(length). The pieces do not depend on the thread count."""

@@ -14,6 +14,8 @@ from tadoru.lm.ngram.trie import MAX_ORDER
 from tadoru.lm.source import Source
 from tadoru.lm.tokenizers import get_tokenizer
 from tadoru.lm.tokenizers.base import Tokenizer
+lazy from tadoru.lm.ngram.count_files import read_counts
+lazy from tadoru.lm.ngram.summing import add_up
 
 DEFAULT_ORDER = 5
 
@@ -39,9 +41,6 @@ class Material(NamedTuple):
         return read_corpus(self.source, self.splitter, *options, disk=disk, in_memory=in_memory)
 
     def summed_counts(self, order: int | None) -> Counts:
-        from tadoru.lm.ngram.count_files import read_counts
-        from tadoru.lm.ngram.summing import add_up
-
         require(self.source[:2] == (None, None), "give either text or counts, not both")
         given = as_counts(self.counts)
         require(given, "the list of counts is empty; name at least one file")

@@ -15,7 +15,7 @@ def learning_curve(model: Model) -> Chart:
             for name in ("training", "heldout")
         )
         summary = f"{rows[-1]['epochs']:,.1f} epochs in {rows[-1]['seconds']:,.0f} seconds"
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise TadoruError("the model's record of its training is damaged; train it again") from None
     series = [Series("training", training, f"last {training[-1][1]:,.1f}" if training else "")]
     if heldout:

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from tadoru.core.threads import pipe
 from tadoru.core.vocabulary import UNK
 from tadoru.lm.protocol import Predictor
 from tadoru.lm.sentences import predicted
-
-Piece = TypeVar("Piece")
 
 
 class Evaluation(NamedTuple):
@@ -26,7 +24,7 @@ class Evaluation(NamedTuple):
     log10: float  # of the whole text
 
 
-def evaluate(
+def evaluate[Piece](
     model: Predictor,
     pieces: Iterable[Piece],
     ids_of: Callable[[Piece], np.ndarray],
@@ -48,7 +46,7 @@ def evaluate(
             tokens,
             unknown.sum(),
             len(ids) - tokens,
-            impossible,
+            int(impossible),
         ]
 
     parts: list[list[float]] = []

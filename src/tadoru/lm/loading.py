@@ -12,6 +12,8 @@ from tadoru.lm.model import Model
 from tadoru.lm.origin import Stamp, require_digest, stamp
 from tadoru.lm.tokenizers import get_tokenizer
 from tadoru.lm.tokenizers.base import Tokenizer
+lazy from tadoru.lm.kenlm_files.reader import read_kenlm
+lazy from tadoru.lm.ngram.arpa_reader import read_arpa
 
 # By name, so that a kind's code is imported only when one is opened.
 _KINDS = {
@@ -87,12 +89,8 @@ def load(
 
 def _read(path: FilePath, lazy: bool, encoding: str, threads: int | None) -> Model:
     if first_bytes(path).startswith(b"mmap lm "):
-        from tadoru.lm.kenlm_files.reader import read_kenlm
-
         return read_kenlm(path, lazy, threads)
     if not is_model_file(path) and not str(path).lower().endswith(".tdr"):
-        from tadoru.lm.ngram.arpa_reader import read_arpa
-
         try:
             return read_arpa(path, encoding, threads)
         except EncodingError as error:  # for most commands, --encoding is about their text

@@ -19,6 +19,7 @@ from tadoru.lm.prediction import draw_any, pick
 from tadoru.lm.protocol import Scores
 from tadoru.lm.sentences import predicted
 from tadoru.lm.tokenizers.base import Tokenizer
+lazy from tadoru.lm.ngram.merging import merge
 
 
 class Member:
@@ -122,8 +123,6 @@ class Mixture(Model):
         return self.members[chosen].draw(state[chosen], random)
 
     def merged(self, threads: int | None = None) -> NgramModel:
-        from tadoru.lm.ngram.merging import merge
-
         models = [model.merged(threads) for model in self.models]
         return merge(
             Mixture(self.vocabulary, self.tokenizer, models, self.weights), models, threads

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable
 from itertools import islice
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -25,12 +25,11 @@ from tadoru.lm.source import Source, batches
 from tadoru.lm.token_scores import token_scores
 from tadoru.lm.tokenizers import get_tokenizer, restore_tokenizer
 from tadoru.lm.tokenizers.base import Tokenizer
-
-if TYPE_CHECKING:
-    from tadoru.core.pictures.chart import Chart
-    from tadoru.lm.explanation import Explanation
-    from tadoru.lm.loading import Origin
-    from tadoru.lm.ngram.model import NgramModel
+lazy from tadoru.core.pictures.chart import Chart
+lazy from tadoru.lm.curves import learning_curve
+lazy from tadoru.lm.explanation import Explanation, explain
+lazy from tadoru.lm.loading import Origin
+lazy from tadoru.lm.ngram.model import NgramModel
 
 MAX_PHRASE = 100
 _PARTIAL_BYTES = 128  # the bytes that are not a character by themselves
@@ -55,7 +54,7 @@ class Model(Predictor):
 
     kind: ClassVar[str]
     exact = True  # false if scores only roughly sum to one, so that `distribution` rescales them
-    origin: "Origin | None" = None  # the file that its arrays are mapped from
+    origin: Origin | None = None  # the file that its arrays are mapped from
 
     def score(self, text: str, bos: bool = True, eos: bool = True) -> float:
         """The log10 probability of one sentence."""
@@ -86,10 +85,8 @@ class Model(Predictor):
         rows = next(token_scores(self, self.tokenizer.split_text(text), bos, eos))
         return list(map(TokenScore._make, rows))
 
-    def explain(self, text: str, k: int = 3) -> "Explanation":
+    def explain(self, text: str, k: int = 3) -> Explanation:
         """Each token's surprisal, with up to k words that were likelier: a table and a picture."""
-        from tadoru.lm.explanation import explain
-
         return explain(self, text, k)
 
     def evaluate(
@@ -213,10 +210,8 @@ class Model(Predictor):
             "bytes": file_size(self.contents()),
         }
 
-    def learning_curve(self) -> "Chart":
+    def learning_curve(self) -> Chart:
         """How a neural model's perplexities fell while it was trained."""
-        from tadoru.lm.curves import learning_curve
-
         return learning_curve(self)
 
     def save(self, path: FilePath, threads: int | None = None) -> None:
@@ -230,14 +225,14 @@ class Model(Predictor):
     def write_arpa(self, path: FilePath, threads: int | None) -> None:
         self.merged(threads).write_arpa(path, threads)
 
-    def merged(self, threads: int | None = None) -> "NgramModel":
+    def merged(self, threads: int | None = None) -> NgramModel:
         """This model as one backoff table: itself, or for a mixture the nearest there is."""
         raise TadoruError(
             f"a {self.kind} model is not a table of n-grams, so it cannot be written as ARPA, "
             "pruned or made compact; save it as it is, as .tdr"
         )
 
-    def compact(self, threads: int | None = None) -> "NgramModel":
+    def compact(self, threads: int | None = None) -> NgramModel:
         """The merged model with quantised values, in about 4 bytes for each n-gram."""
         return self.merged(threads).compact(threads)
 
@@ -248,7 +243,7 @@ class Model(Predictor):
         max_size: int | str | None = None,
         compact: bool = False,
         threads: int | None = None,
-    ) -> "NgramModel":
+    ) -> NgramModel:
         """The merged model without the n-grams that matter least.
 
         Those go whose loss would raise its perplexity by less than the fraction `threshold`, and

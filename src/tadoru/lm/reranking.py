@@ -138,7 +138,7 @@ def _tabulate(
         texts = [text for group in groups for text, _ in group]
         scores = np.array([scores for group in groups for _, scores in group], float)
         scores = scores.reshape(len(texts), -1 if scores.size else 0)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise TadoruError(
             "give a list of lists of (text, scores), with equally many scores in each"
         ) from None

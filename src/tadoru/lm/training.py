@@ -22,6 +22,8 @@ from tadoru.lm.ngram.budget import Budget, count_within, delivered, tokens_in_me
 from tadoru.lm.ngram.recipe import Recipe
 from tadoru.lm.ngram.smoothing.tuning import Settings, split_off
 from tadoru.lm.source import Source
+lazy from tadoru.lm.classes.training import train_classes
+lazy from tadoru.lm.neural.training import train_neural
 
 KINDS = ("ngram", "class", *CELLS)
 
@@ -107,14 +109,10 @@ def train(
     rule = vocabulary_rule(vocab, min_count, max_vocab, encoding, tokenizer)
     material = Material(Source(paths, sentences, encoding), counts, tokenizer, rule, threads)
     if kind in CELLS:
-        from tadoru.lm.neural.training import train_neural
-
         with budget._replace(memory=_READING_MEMORY).store(threads, output) as store:
             order = order and int(order)
             model: Model = train_neural(material, kind, order, tuning_text, neural, store)
     elif kind == "class":
-        from tadoru.lm.classes.training import train_classes
-
         model = train_classes(material, classes, order or DEFAULT_ORDER, recipe)
     elif counts is not None:
         model = recipe.apply(material.summed_counts(order), None)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+lazy import fcntl
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
@@ -38,7 +39,7 @@ class Features(NamedTuple):
     text: np.ndarray
     more: np.ndarray
 
-    def followed_by(self, lexicon: Lexicon) -> tuple["Features", np.ndarray]:
+    def followed_by(self, lexicon: Lexicon) -> tuple[Features, np.ndarray]:
         """The same rows with a lexicon's strings after theirs, and its rows, which point there."""
         rows = lexicon.rows.copy()
         rows["feature"] += len(self.text) + len(self.more)
@@ -85,7 +86,7 @@ class Dictionary:
             self.features = Features(frozen(rows), self.features.text, more)
 
     @classmethod
-    def from_parts(cls, parts: Parts, settings: Mapping[str, str]) -> "Dictionary":
+    def from_parts(cls, parts: Parts, settings: Mapping[str, str]) -> Dictionary:
         """A dictionary that is only in memory."""
         return cls(layout.derive_arrays(parts, *_baked(settings)), settings)
 
@@ -118,7 +119,7 @@ class Dictionary:
             costs[spaced & (rows["pos_id"] == pos_id)] += penalty
         return costs
 
-    def with_words(self, lexicon: Lexicon, costs: Mapping[int, int] | None = None) -> "Dictionary":
+    def with_words(self, lexicon: Lexicon, costs: Mapping[int, int] | None = None) -> Dictionary:
         """A copy with these user words, and with new `costs` for some of its own rows."""
         first_row, (features, own) = len(self.features.rows), self.features.followed_by(lexicon)
         rows = layout.join_records(features.rows, own)
@@ -243,8 +244,6 @@ def _only_one_at_a_time(cache: Path) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError, ImportError):
             cache.mkdir(parents=True, exist_ok=True, mode=0o700)
-            import fcntl
-
             lock = stack.enter_context(open(cache / "lock", "wb"))
             fcntl.flock(lock, fcntl.LOCK_EX)
             stack.callback(fcntl.flock, lock, fcntl.LOCK_UN)  # a forked child shares the file

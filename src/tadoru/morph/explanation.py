@@ -11,6 +11,7 @@ from tadoru.core.pictures.text import percent, shortened, table
 from tadoru.morph.lattice import Lattice
 from tadoru.morph.tagger import Tagger
 from tadoru.morph.tokens import Token
+lazy from tadoru.morph.drawing import draw
 
 MAX_CHARACTERS = 500
 MAX_RIVALS = 1000
@@ -44,8 +45,6 @@ class Explanation(Picture):
     candidates: int  # in the whole lattice
 
     def svg(self) -> str:
-        from tadoru.morph.drawing import draw
-
         return draw(self)
 
     def __repr__(self) -> str:
@@ -124,7 +123,7 @@ def explain(tagger: Tagger, text: str, rivals: int | None) -> Explanation:
         )
 
     tokens = tagger.analyser.node_tokens(lattice, np.array(numbers, np.int64))
-    words = list(map(candidate, numbers, tokens, _tags(tokens)))
+    words = list(map(candidate, numbers, tokens, _tags(tokens), strict=True))
     return Explanation(text, nodes["total"].item(-1), words, len(nodes) - 2)
 
 

@@ -16,7 +16,6 @@ from tadoru.core.direct import Direct
 from tadoru.core.errors import require
 from tadoru.core.kernel import inline, kernel
 from tadoru.core.machine import i64, u
-from tadoru.core.threads import Item
 from tadoru.morph.candidates import FULL, NODE, Window, find_candidates, make_window
 from tadoru.morph.characters import END_SURFACE
 from tadoru.morph.layout import END_ROW, Tables
@@ -95,7 +94,7 @@ class Lattice(NamedTuple):
         """The runs of a listing."""
         return [listing[start:stop] for start, stop in self.runs(listing)]
 
-    def map_words(
+    def map_words[Item](
         self, make: Callable[[np.ndarray], Iterable[Item]], listing: np.ndarray
     ) -> list[list[Item]]:
         """An item for each word of each run.

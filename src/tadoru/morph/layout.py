@@ -180,7 +180,7 @@ def index_words(
 
 def join_indexes(first: Index, second: Index) -> Index:
     """One after the other. The second trie's root is then the unit after the first trie."""
-    units, surfaces, words = map(join_records, first, second)
+    units, surfaces, words = map(join_records, first, second, strict=True)
     moved = units[len(first.units) :]
     for field in ("base", "check"):
         moved[field][moved[field] > 0] += len(first.units)

@@ -55,7 +55,7 @@ class Lexicon(NamedTuple):
         *_, start, size = self.rows.item(row)
         return self.features[start : start + size].decode(errors="replace")
 
-    def take(self, rows: np.ndarray) -> "Lexicon":
+    def take(self, rows: np.ndarray) -> Lexicon:
         """These rows, in this order. The features of the others stay behind, unused."""
         surfaces = list(map(self.surfaces.__getitem__, rows.tolist()))
         return Lexicon(surfaces, self.rows.take(rows), self.features)

@@ -9,7 +9,7 @@ import numpy as np
 from tadoru.core.direct import Direct
 from tadoru.core.errors import TadoruError, require
 from tadoru.core.text import Block, Paths, read_blocks
-from tadoru.core.threads import Item, pipe
+from tadoru.core.threads import pipe
 from tadoru.morph import structured, templates
 from tadoru.morph.analyser import Tagged
 from tadoru.morph.lattice import Lattice, build_lattice
@@ -66,7 +66,7 @@ def tag_files(
 
     def write(pieces: list[np.ndarray | bytes]) -> None:
         for piece in pieces:
-            out.write(memoryview(piece))  # type: ignore[arg-type]
+            out.write(memoryview(piece))
             printer.recycle(piece)
         out.flush()
 
@@ -222,7 +222,7 @@ def _make_buffer(size: int = _BUFFER_SIZE) -> np.ndarray:
     return np.empty(size, np.uint8)
 
 
-def _take(idle: list[Item], make: Callable[[], Item]) -> Item:
+def _take[Item](idle: list[Item], make: Callable[[], Item]) -> Item:
     try:
         return idle.pop()
     except IndexError:

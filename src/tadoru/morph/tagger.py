@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -22,9 +22,7 @@ from tadoru.morph.tokens import Token, expanded, join_surfaces
 from tadoru.morph.viterbi import best_steps, encode_sentences
 from tadoru.morph.word_classes import Draft, WordClasses
 from tadoru.morph.word_costs import Additions, add_words
-
-if TYPE_CHECKING:
-    from tadoru.morph.explanation import Explanation
+lazy from tadoru.morph.explanation import Explanation, explain
 
 
 class Tagger:
@@ -161,13 +159,11 @@ class Tagger:
         tokens = self.analyser.node_tokens(lattice, numbers)
         return list(zip(tokens, marginals.probability(numbers).tolist(), strict=True))
 
-    def explain(self, text: str, rivals: int | None = None) -> "Explanation":
+    def explain(self, text: str, rivals: int | None = None) -> Explanation:
         """The best path and its nearest rivals, with their costs: a table and a picture.
 
         The default for `rivals` is one for each word, and at least four, of those worth showing.
         """
-        from tadoru.morph.explanation import explain
-
         check_numbers(whole=True, rivals=rivals)
         return explain(self, text, rivals)
 

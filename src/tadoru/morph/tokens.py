@@ -51,7 +51,7 @@ class Token(NamedTuple):
         """True for a word that was guessed, not found in a dictionary."""
         return self.entry.unknown
 
-    def expand(self) -> list["Token"]:
+    def expand(self) -> list[Token]:
         """The morphemes of a Korean contraction, each with the offsets of the whole; or itself."""
         parts = self.entry.morphemes
         return [Token(form, self.start, self.end, entry) for form, entry in parts] or [self]

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,9 +21,7 @@ from tadoru.spell.loading import Words, open_speller, read_words
 from tadoru.spell.markup import hide_markup
 from tadoru.spell.pairs import Pairs, read_pairs
 from tadoru.spell.speller import Parts, Speak
-
-if TYPE_CHECKING:
-    from tadoru.spell.explanation import Explanation
+lazy from tadoru.spell.explanation import Explanation, explain
 
 THRESHOLD = 0.4
 SUGGESTIONS = 5
@@ -101,10 +99,8 @@ class Corrector:
         rows = read_pairs(pairs, encoding)
         return compare(rows, self.fix_many((typed for typed, _ in rows), threads=threads), lower)
 
-    def explain(self, text: str) -> "Explanation":
+    def explain(self, text: str) -> Explanation:
         """The scores of each correction that was in contention: a table and a picture."""
-        from tadoru.spell.explanation import explain
-
         return explain(self, self._speller, _require_text(text))
 
     def find(self, prose: str, checking: bool) -> list[Correction]:

@@ -168,7 +168,7 @@ def test_bad_records_are_reported_with_file_and_line(model, corpus, out, options
     found = []
     assert lm.filter(model, corpus, out, on_bad=found.append, **options).bad == 5
     assert [record[:2] for record in found] == [(str(corpus), 150 + 30 * i) for i in range(5)]
-    assert all(map(str.startswith, (record.reason for record in found), BAD.values()))
+    assert all(map(str.startswith, (record.reason for record in found), BAD.values(), strict=True))
     assert out.read_bytes() == expected
 
 

@@ -40,4 +40,6 @@ def table(rows: Sequence[Sequence[str]], align: str) -> str:
         room = " " * (width - cell_len(cell))
         return cell + room if side == "<" else room + cell
 
-    return "\n".join("  ".join(map(padded, row, widths, align)).rstrip() for row in cells)
+    return "\n".join(
+        "  ".join(map(padded, row, widths, align, strict=True)).rstrip() for row in cells
+    )

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from xxhash import xxh3_128_hexdigest
 
@@ -29,9 +29,6 @@ from tadoru.lm.filtering.selection import Band, Selection
 from tadoru.lm.filtering.sieve import BLOCK_SIZE, Report, Sieve, Tally, refuse
 from tadoru.lm.loading import load
 from tadoru.lm.model import Model
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _FOLDER = ".tadoru-shards"
 
@@ -130,7 +127,7 @@ def _on_file(model: Model, folder: Path) -> tuple[Model, object]:
     return model, (model.origin.file.digest(), model.tokenizer.name)
 
 
-def _each(
+def _each[Item, Result](
     activity: str, work: Callable[[Item], Result], items: list[Item], executor: Executor | None
 ) -> Iterator[Result]:
     with progress.task(activity, len(items)) as advance:

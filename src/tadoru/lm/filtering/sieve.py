@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from tadoru.lm.model import Model
 
 BLOCK_SIZE = 1 << 18
 
-Item = TypeVar("Item")
 Report = Callable[[BadRecord], object]
 Tally = Counter[str]  # of documents, empty, bad, tokens, unknown and kept
 
@@ -85,7 +84,7 @@ class Sieve(NamedTuple):
         )
         return records, perplexities, tally
 
-    def _run(
+    def _run[Item](
         self,
         work: Callable[[Item], _Piece],
         items: Iterable[Item],

@@ -7,6 +7,7 @@ from tadoru.core.output import FilePath
 from tadoru.lm.kenlm_files.header import TRIE, read_header
 from tadoru.lm.kenlm_files.probing_model import open_probing
 from tadoru.lm.ngram.model import NgramModel
+lazy from tadoru.lm.kenlm_files.tries import read_trie
 
 
 def read_kenlm(path: FilePath, lazy: bool, threads: int | None) -> NgramModel:
@@ -18,6 +19,4 @@ def read_kenlm(path: FilePath, lazy: bool, threads: int | None) -> NgramModel:
             if not lazy:
                 model.verify()
             return model
-        from tadoru.lm.kenlm_files.tries import read_trie
-
         return read_trie(header, data[header.size :], threads)

@@ -22,7 +22,7 @@ class Options(NamedTuple):
     device: str | None = None
     checkpoint: FilePath | None = None
 
-    def plain(self) -> "Options":
+    def plain(self) -> Options:
         """With Python's own numbers in place of NumPy's, which a file's settings cannot hold."""
         values: list[Any] = [v.item() if isinstance(v, np.generic) else v for v in self]
         return Options(*values)

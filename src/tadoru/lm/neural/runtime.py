@@ -20,7 +20,7 @@ try:
     import torch as torch
 except ModuleNotFoundError:
     raise MissingExtra.of("neural models need PyTorch", "neural") from None
-if torch.__version__ < "2.13":  # it compares as a version
+if torch.__version__ < "2.16":  # it compares as a version
     raise MissingExtra.of("neural models need a newer PyTorch", "neural")
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as in glibc's malloc.h

@@ -193,7 +193,7 @@ class _Run:
     @classmethod
     def resumed(
         cls, saved: Contents, corpus: Corpus, options: Options, device: Any, machine: Machine
-    ) -> "_Run":
+    ) -> _Run:
         plan = Plan(**saved.settings["plan"])
         plan = plan._replace(shape=Shape(*plan.shape))
         units = Units(*(saved.arrays[name].copy() for name in Units._fields))

@@ -68,7 +68,7 @@ def _make_room(sizes: list[int], name: str) -> tuple[GramLists, list[np.ndarray]
     """Nothing is written yet, so a mistyped count takes no memory, if the system grants it."""
     try:
         return GramLists(sizes), [np.empty((2, size), np.float32) for size in sizes]
-    except (MemoryError, TadoruError):
+    except MemoryError, TadoruError:
         raise TadoruError(
             f"{name}: the header promises {sum(sizes):,} n-grams, which is over the limit of "
             "memory or of 4 billion words; correct the header, or prune the model"

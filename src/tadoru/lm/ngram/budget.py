@@ -24,6 +24,7 @@ from tadoru.lm.model import Model
 from tadoru.lm.ngram.counts import Counts, count_corpus
 from tadoru.lm.ngram.model import NgramModel
 from tadoru.lm.ngram.stored import StoredTrie
+lazy from tadoru.lm.ngram.stored_counts import count_stored
 
 WORKER_MEMORY = 10**9  # for each task on an executor, unless a budget is given
 LEAST_BUDGET = 10**6  # anything less is a size without its unit
@@ -101,8 +102,6 @@ def count_within(
         )
     if len(corpus.ids) <= max(tokens_in_memory(store, order, drops_rows), _TINY):
         return count_corpus(corpus._replace(ids=corpus.ids[:]), order, store.threads)
-    from tadoru.lm.ngram.stored_counts import count_stored
-
     ids = corpus.ids if isinstance(corpus.ids, DiskColumn) else store.kept(corpus.ids)
     return count_stored(corpus._replace(ids=ids), order, store)
 

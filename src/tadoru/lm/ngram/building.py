@@ -60,7 +60,7 @@ class GramLists:
         self.grams = [self._tokens[start:stop].reshape(-1, n) for start, stop, n in self._runs]
 
     @classmethod
-    def of(cls, *collections: list[np.ndarray]) -> "GramLists":
+    def of(cls, *collections: list[np.ndarray]) -> GramLists:
         """The n-grams of each collection in turn. A collection has an array for each level."""
         levels = [
             [arrays[level] for arrays in collections if level < len(arrays)]

@@ -22,6 +22,7 @@ from tadoru.lm.ngram.selecting import choose_rows, select_rows
 from tadoru.lm.ngram.stored import StoredTrie, parts_of
 from tadoru.lm.ngram.trie import Trie, find_rows, grams_of, locate, suffix_rows
 from tadoru.lm.tokenizers.base import Tokenizer
+lazy from tadoru.lm.ngram.count_files import save_counts
 
 
 @dataclass(eq=False, repr=False)
@@ -75,8 +76,6 @@ class Counts:
 
     def save(self, path: FilePath) -> None:
         """Write a .tdr file, or for any other name `words TAB count` lines."""
-        from tadoru.lm.ngram.count_files import save_counts
-
         save_counts(self, path)
 
     def __repr__(self) -> str:
@@ -134,7 +133,7 @@ class Counts:
         listed = group_sums(self.raw[level], self.trie.bounds(level - 1)[start : stop + 1])
         return (self.raw[level - 1][start:stop] - listed).astype(np.int64)
 
-    def selected(self, keep: list[Column]) -> "Counts":
+    def selected(self, keep: list[Column]) -> Counts:
         """A copy with the rows where keep[level] is true, up to order len(keep), and every word."""
         trie, raw = select_rows(self.trie, [np.ones_like(keep[0]), *keep[1:]], self.store, self.raw)
         if isinstance(self.trie, StoredTrie):
@@ -142,14 +141,14 @@ class Counts:
             discard(*self.raw, *keep)
         return replace(self, trie=trie, raw=[raw[0] * keep[0], *raw[1:]], _suffixes={})
 
-    def up_to(self, order: int) -> "Counts":
+    def up_to(self, order: int) -> Counts:
         """A copy with a trie of its own, for a smoother to fill."""
         require(order <= self.order, f"these counts go up to order {self.order}; lower --order")
         copy = self.selected([np.ones(size, bool) for size in self.trie.sizes[:order]])
         copy._suffixes = dict(self._suffixes)
         return copy
 
-    def without_markers(self) -> "Counts":
+    def without_markers(self) -> Counts:
         words = ~np.isin(np.arange(len(self.vocabulary)), [BOS, EOS])
         return self.selected(choose_rows(self.trie, self.store, words))
 

@@ -44,7 +44,7 @@ class Links(NamedTuple):
 class RoutedLinks:
     """As `Links`, for a trie on disk: each part asks the parts below that hold its suffixes."""
 
-    def __init__(self, trie: StoredTrie, level: int, shorter: "RoutedLinks | None") -> None:
+    def __init__(self, trie: StoredTrie, level: int, shorter: RoutedLinks | None) -> None:
         """`shorter` is the links of the level below."""
         store = self._store = trie.store
         self._size, self._below = trie.sizes[level], trie.sizes[level - 1]

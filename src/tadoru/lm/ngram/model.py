@@ -21,6 +21,10 @@ from tadoru.lm.ngram.packed import PackedTrie, plan_packed, restore_packed
 from tadoru.lm.ngram.trie import LOG10, Trie, plain_bytes, restore_trie
 from tadoru.lm.protocol import Scores, State
 from tadoru.lm.tokenizers.base import Tokenizer
+lazy from tadoru.lm.ngram.arpa_writer import write_arpa
+lazy from tadoru.lm.ngram.building import checked_suffixes
+lazy from tadoru.lm.ngram.packing import column, pack, unpack
+lazy from tadoru.lm.ngram.pruning import prune
 
 _FOREIGN_STATE = "this state comes from another model; use model.state()"
 
@@ -110,8 +114,6 @@ class NgramModel(Model):
     def _unigrams(self) -> np.ndarray:
         if not isinstance(self.trie, PackedTrie):
             return self.plain_trie().log10(0).copy()
-        from tadoru.lm.ngram.packing import column
-
         return column(self.trie, 0, LOG10).astype(np.float32)
 
     def plain_trie(self, threads: int | None = None) -> Trie:
@@ -123,16 +125,12 @@ class NgramModel(Model):
                 "a KenLM probing file holds only hashes of its n-grams, so they cannot be listed "
                 "to write ARPA, prune, merge or compact; use the ARPA file or a trie binary"
             )
-        from tadoru.lm.ngram.packing import unpack
-
         return unpack(self.trie, threads).frozen()
 
-    def merged(self, threads: int | None = None) -> "NgramModel":
+    def merged(self, threads: int | None = None) -> NgramModel:
         return self
 
-    def compact(self, threads: int | None = None) -> "NgramModel":
-        from tadoru.lm.ngram.packing import pack
-
+    def compact(self, threads: int | None = None) -> NgramModel:
         return self if self.is_compact else self._with(pack(self.plain_trie(), threads))
 
     def pruned(
@@ -142,10 +140,7 @@ class NgramModel(Model):
         max_size: int | str | None = None,
         compact: bool = False,
         threads: int | None = None,
-    ) -> "NgramModel":
-        from tadoru.lm.ngram.building import checked_suffixes
-        from tadoru.lm.ngram.pruning import prune
-
+    ) -> NgramModel:
         require((threshold, max_size) != (None, None), "give a threshold or max_size to prune to")
         require(0 <= (threshold or 0) < math.inf, "--prune must be 0 or more, such as 1e-7")
         self.require_normalised("be pruned by entropy")
@@ -164,18 +159,15 @@ class NgramModel(Model):
         room = limit - rest - 512  # for the header to list other arrays
 
         def fits(sizes: list[int]) -> bool:
-            return (
-                np.dot(plan_packed(sizes)[1], [1, 4, 4]) if compact else plain_bytes(sizes)
-            ) <= room
+            size = np.dot(plan_packed(sizes)[1], [1, 4, 4]) if compact else plain_bytes(sizes)
+            return int(size) <= room
 
         return fits
 
-    def _with(self, trie: Table) -> "NgramModel":
+    def _with(self, trie: Table) -> NgramModel:
         return NgramModel(self.vocabulary, self.tokenizer, trie, self.facts)
 
     def write_arpa(self, path: FilePath, threads: int | None) -> None:
-        from tadoru.lm.ngram.arpa_writer import write_arpa
-
         # Only what changes the scores is worth a note that other toolkits have to skip.
         notes = {
             "tokenizer": "" if self._takes_ascii else self.tokenizer.name,

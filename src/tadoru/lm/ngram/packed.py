@@ -43,7 +43,7 @@ class PackedTrie(NamedTuple):
     def sizes(self) -> list[int]:
         return self.levels[:, SIZE].tolist()
 
-    def frozen(self) -> "PackedTrie":
+    def frozen(self) -> PackedTrie:
         return PackedTrie(*map(frozen, self))
 
     def level_bases(self, level: int) -> np.ndarray:

@@ -38,7 +38,7 @@ class Probing(NamedTuple):
     def sizes(self) -> list[int]:
         return self.levels[:, SIZE].tolist()
 
-    def frozen(self) -> "Probing":
+    def frozen(self) -> Probing:
         return Probing(*map(frozen, self))
 
     def check_layout(self) -> None:

@@ -96,7 +96,7 @@ def select_rows(
         parts = parts_of(trie, level, store)
         kept = store.map(_Level(masks[level - 1], masks[level]).tally, parts)
         edges = np.cumsum([(0, 0), *kept], axis=0).tolist()
-        new = [Part(*map(slice, edges[i], edges[i + 1])) for i in range(len(parts))]
+        new = [Part(*map(slice, edges[i], edges[i + 1], strict=True)) for i in range(len(parts))]
         tasks.append(list(zip(parts, new, strict=True)))
         sizes.append(edges[-1][1])
     result = new_trie(sizes, store)

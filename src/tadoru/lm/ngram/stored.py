@@ -91,7 +91,7 @@ class StoredTrie:
     def discard(self) -> None:
         discard(*self._words, *self._log10, *self._backoffs, *self._bounds)
 
-    def frozen(self) -> "StoredTrie":
+    def frozen(self) -> StoredTrie:
         return self
 
     def arrays(self) -> dict[str, Any]:

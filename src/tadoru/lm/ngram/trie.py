@@ -63,7 +63,7 @@ class Trie(NamedTuple):
         """Row r's successors are rows bounds[r] to bounds[r + 1] of the next level."""
         return self._column(level, FIRST_CHILD)
 
-    def frozen(self) -> "Trie":
+    def frozen(self) -> Trie:
         return Trie(*map(frozen, self))
 
     def verify(self) -> None:

@@ -4,34 +4,27 @@ import functools
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from xxhash import xxh32
 
 from tadoru.core.errors import TadoruError, require
 from tadoru.lm.tokenizers.base import Tokenizer
 from tadoru.lm.tokenizers.marked import MarksSpaces
-
-if TYPE_CHECKING:
-    from tadoru.morph import Tagger
-
+lazy from tadoru.morph import Tagger
+lazy from tadoru.morph.compiled import FILES
+lazy from tadoru.morph.locate import find_dictionary, installed_dictionary
 
 _STAMPED = re.compile(r"(.*)#([0-9a-f]{8})", re.DOTALL).fullmatch
 _SAMPLE = 1 << 20  # bytes of each file; training again changes nearly every cost
 
 
 @functools.cache
-def _installed(language: str) -> "Tagger":
-    from tadoru.morph import Tagger
-    from tadoru.morph.locate import installed_dictionary
-
+def _installed(language: str) -> Tagger:
     return Tagger(installed_dictionary(language))
 
 
 @functools.cache
-def _tagger(dictionary: str, stamp: str) -> "Tagger":
-    from tadoru.morph import Tagger
-
+def _tagger(dictionary: str, stamp: str) -> Tagger:
     if stamp:
         cure = "put it back, or name the one to use with --tokenizer mecab:FOLDER"
         require(os.path.isdir(dictionary), f"the model's dictionary {dictionary} is gone; {cure}")
@@ -43,8 +36,6 @@ def _tagger(dictionary: str, stamp: str) -> "Tagger":
 
 def _stamp(folder: str) -> str:
     """The same for any copy of a compiled dictionary."""
-    from tadoru.morph.compiled import FILES
-
     digest = xxh32()
     for path in filter(Path.is_file, (Path(folder, name) for name in FILES)):
         with path.open("rb") as file:
@@ -76,8 +67,6 @@ class Mecab(Tokenizer):
     def __init__(self, dictionary: str) -> None:
         """A folder's name is made to mean the same from any working directory, and later."""
         if os.path.isdir(dictionary):
-            from tadoru.morph.locate import find_dictionary
-
             folder = str(find_dictionary(dictionary))
             dictionary = f"{folder}#{_stamp(folder)}"
         stamped = _STAMPED(dictionary)

@@ -24,7 +24,7 @@ class Columns(NamedTuple):
     spelling: np.ndarray  # in the order of SPELLING
     notes: np.ndarray  # the words of the last field, such as jumandic's semantic categories
 
-    def take(self, rows: np.ndarray) -> "Columns":
+    def take(self, rows: np.ndarray) -> Columns:
         return Columns(*(array.take(rows, axis=1) for array in self))
 
 

@@ -56,7 +56,7 @@ class _Nodes(NamedTuple):
     cost: np.ndarray
     own_right: np.ndarray  # `right`, unless a MEMM has replaced that
 
-    def take(self, which: np.ndarray) -> "_Nodes":
+    def take(self, which: np.ndarray) -> _Nodes:
         return _Nodes(*(array[which] for array in self))
 
 

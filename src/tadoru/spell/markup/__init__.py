@@ -50,7 +50,7 @@ class _Reader:
     def __init__(self) -> None:
         self._at_top, self._blocks, self._embedded = True, Blocks(), Embedded()
 
-    def __copy__(self) -> "_Reader":
+    def __copy__(self) -> _Reader:
         other = _Reader()
         other._at_top = self._at_top
         other._blocks, other._embedded = copy.copy(self._blocks), copy.copy(self._embedded)

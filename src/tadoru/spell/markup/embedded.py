@@ -87,7 +87,7 @@ class Embedded:
             elif opening["element"] or opening[0] in _CLOSINGS:
                 at = self._hide_pair(opening, closings, mask)
 
-    def _hide_pair(self, opening: re.Match[str], closings: "_Closings", mask: Mask) -> int:
+    def _hide_pair(self, opening: re.Match[str], closings: _Closings, mask: Mask) -> int:
         text, (start, at), name = opening.string, opening.span(), opening["element"]
         pattern = rf"(?i)</{name.lower()}\s*+>" if name else _CLOSINGS[opening[0]]
         line = text.rfind("\n", 0, start) + 1
@@ -107,9 +107,7 @@ class Embedded:
         mask.hide(start, end)
         return end
 
-    def _hide_html(
-        self, start: int, at: int, pattern: str, closings: "_Closings", mask: Mask
-    ) -> int:
+    def _hide_html(self, start: int, at: int, pattern: str, closings: _Closings, mask: Mask) -> int:
         """On a line of HTML, what is opened lasts until it is closed, however far off that is."""
         closing = closings.after(pattern, at)
         self._awaited, end = ("", closing.end()) if closing else (pattern, len(closings.text))
