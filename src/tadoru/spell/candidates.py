@@ -161,6 +161,11 @@ def insert(items: np.ndarray, scores: np.ndarray, count: int, item: int, score: 
     return min(count + 1, len(items))
 
 
+@inline
+def _edits(distance: int, sounds_alike: bool) -> float:
+    return select(sounds_alike, (distance + 1) / 2, distance / 1)
+
+
 @kernel
 def _shortlist(
     index: Index, typed: np.ndarray, sound: int, margin: float, found: np.ndarray
@@ -186,8 +191,12 @@ def _shortlist(
             recent[u(word & _RECENT - 1)], known = word, index.words[u(word)]
             if known.prior - _EDIT_COST <= floor:
                 break
-            distance = _edit_distance(places, len(typed), index.lexicon.text[span(index, word)])
-            edits = select(known.sound == sound, (distance + 1) / 2, distance / 1)
+            letters, alike = index.lexicon.text[span(index, word)], known.sound == sound
+            least = _edits(abs(len(letters) - len(typed)), alike)
+            if (least > 3) | (known.prior - _EDIT_COST * least <= floor):
+                continue
+            distance = _edit_distance(places, len(typed), letters)
+            edits = _edits(distance, alike)
             score = known.prior - _EDIT_COST * edits
             wanted = distance > 0 and edits <= 3 and score > floor
             for k in range(count if wanted else 0):

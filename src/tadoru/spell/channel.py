@@ -25,7 +25,9 @@ START, MIDDLE, END = range(3)
 # cost at each place.
 RULE_WIDTH = 2 * LONGEST_PIECE + 3
 _SIDE = LONGEST_WORD + 1
-_CELLS = _SIDE * _SIDE
+_WIDTH = _SIDE + LONGEST_PIECE
+_CELLS = _WIDTH * _WIDTH
+_FAR = 1 << 20
 _SPANS = (LONGEST_PIECE + 1) * _SIDE
 EMPTY = 1  # the piece with no letters; 0 is any piece that no rule mentions
 _UNSEEN = 5 * SCALE  # a slip of one letter that no rule covers
@@ -82,6 +84,12 @@ def place_of(start: int, end: int, length: int) -> int:
     return END if end == length else MIDDLE if start else START
 
 
+@inline
+def _cell(meant: int, typed: int) -> int:
+    """By the letters of each word so far, with room before the first for a piece to reach back."""
+    return u((meant + LONGEST_PIECE) * _WIDTH + typed + LONGEST_PIECE)
+
+
 @kernel
 def typing_cost(channel: Channel, typed: np.ndarray, meant: np.ndarray) -> int:
     """-log10 P(typed | meant) * SCALE. Neither word is longer than LONGEST_WORD."""
@@ -100,19 +108,22 @@ def typing_cost(channel: Channel, typed: np.ndarray, meant: np.ndarray) -> int:
     typed_pieces, meant_pieces = stack_array(np.int16, _SPANS), stack_array(np.int16, _SPANS)
     _find_pieces(channel, typed, typed_pieces)
     _find_pieces(channel, meant, meant_pieces)
-    best = stack_array(np.int32, _CELLS)  # [letters meant, letters typed]
-    slack = len(typed) - len(meant)
+    best = stack_array(np.int32, _CELLS)
+    for i in range(-LONGEST_PIECE, len(meant) + 1):
+        for j in range(-LONGEST_PIECE, len(typed) + 1):
+            best[_cell(i, j)] = _FAR
+    best[_cell(0, 0)], slack = 0, len(typed) - len(meant)
     for i in range(len(meant) + 1):
-        for j in range(len(typed) + 1):
-            best[u(i * _SIDE + j)] = 1 << 20 if i + j else 0
         # Alignments stay within two letters of the diagonals that join the corners.
         for j in range(max(i + min(slack, 0) - 2, 0), min(i + max(slack, 0) + 2, len(typed)) + 1):
-            total = i64(best[u(i * _SIDE + j)])
-            for a in range(min(i, LONGEST_PIECE) + 1):
+            total = i64(best[_cell(i, j)])
+            # These loops have fixed lengths, so they unroll. A piece that does not fit is 0.
+            for a in range(LONGEST_PIECE + 1):
                 place, piece = place_of(head + i - a, head + i, length), meant_pieces[u(4 * i + a)]
-                for b in range(max(a - 2, 0), min(j, LONGEST_PIECE, a + 2) + 1):
-                    cost = i64(channel.costs[u(place), u(typed_pieces[u(4 * j + b)]), u(piece)])
-                    cost = select(cost == NEVER, 1 << 20, cost)
-                    total = min(total, best[u((i - a) * _SIDE + j - b)] + cost)
-            best[u(i * _SIDE + j)] = total
-    return i64(best[u(len(meant) * _SIDE + len(typed))])
+                for b in range(LONGEST_PIECE + 1):
+                    if a + b > 0 and abs(a - b) <= 2:
+                        cost = i64(channel.costs[u(place), u(typed_pieces[u(4 * j + b)]), u(piece)])
+                        cost = select(cost == NEVER, _FAR, cost)
+                        total = min(total, best[_cell(i - a, j - b)] + cost)
+            best[_cell(i, j)] = total
+    return i64(best[_cell(len(meant), len(typed))])
