@@ -9,6 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from benchmarks import inputs
 from benchmarks.harness import SCRATCH
 from benchmarks.inputs import HELD_OUT, JAPANESE, KOREAN, TRAINING, TYPED, Input, lines
@@ -151,7 +153,8 @@ def _scoring(name: str, kind: str, usual: int) -> list[Feature]:
     score = each(lambda m, s: m.score(s)), together(lambda m, texts: m.score_many(texts))
     evaluate = of_file(lambda m, path: m.evaluate(path))
     complete = each(lambda m, s: m.complete(s[:30], partial=True))
-    generate = each(lambda m, s: m.generate(seed=len(s), max_tokens=20))
+    random = np.random.default_rng(1)
+    generate = each(lambda m, _: m.generate(seed=random, max_tokens=20))
     command = f"lm generate {{{name}}} -n {{size}} --seed 1 --max-tokens 20"
     return [
         Feature(f"Score, {kind}", text, f"lm score {{{name}}} {{input}}", *score),

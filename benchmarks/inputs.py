@@ -23,7 +23,7 @@ class Input(NamedTuple):
 
     @property
     def sizes(self) -> tuple[int, int, int]:
-        return min(TINY, self.usual // 10), self.usual, 10 * self.usual
+        return min(TINY, max(self.usual // 10, 1)), self.usual, 10 * self.usual
 
     def of(self, usual: int) -> Input:
         return self._replace(usual=usual)
