@@ -203,3 +203,9 @@ def test_bfloat16_learns_as_float32_does(monkeypatch):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(TadoruError, match=message):
         lm.train(sentences=TEXT, **{"kind": "lstm"} | options)
+
+
+def test_quiet_training_prints_nothing(cli, tmp_path):
+    options = "--kind", "lstm", "--epochs", 1, "--quiet", "-o", tmp_path / "model.tdr"
+    done = cli("lm", "train", *options, stdin="\n".join(TEXT[:50]))
+    assert done.stdout + done.stderr == ""

@@ -6,15 +6,18 @@ This is one side of Shampoo (Gupta, Koren and Singer, 2018).
 """
 
 import math
+from typing import Any
 
 from tadoru.core.threads import spans
 from tadoru.lm.neural.cells import Tensor
-from tadoru.lm.neural.runtime import torch
+from tadoru.lm.neural.runtime import adamw, torch
 
 _MATRICES = ("input", "recurrent", "projection", "gated")
 _BLOCK = 768  # columns that are whitened together: the time goes with the cube
 _MAX_NORM = 1.0
 _MOMENTUM = 0.9
+_ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.99, "eps": 1e-8, "fused": True}
+_ADAM |= {"amsgrad": False, "maximize": False}
 _MATRIX_STEP = 0.25  # the size of each number's change, as a share of the rate: about Adam's
 _EARLY, _OBSERVE, _REFRESH = 10, 8, 48  # in steps
 
@@ -23,9 +26,8 @@ class Optimiser:
     def __init__(self, weights: dict[str, Tensor], bfloat16: bool) -> None:
         self._weights, self._bfloat16, self.steps = weights, bfloat16, 0
         self._matrices = [name for name in _MATRICES if name in weights]
-        others = [w for name, w in weights.items() if name not in _MATRICES and w.numel()]
-        groups = [{"params": [w for w in others if w.dim() == dim]} for dim in (2, 1)]
-        self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0, fused=True)
+        others = [name for name, w in weights.items() if name not in _MATRICES and w.numel()]
+        self._vectors, self._biases = ([n for n in others if weights[n].dim() == d] for d in (2, 1))
         self.memory: dict[str, Tensor] = {}  # all that it remembers, for checkpoints
         for name, weight in weights.items():
             square, rows = (min(weight.shape[-1], _BLOCK), weight.shape[-1]), (len(weight), 1)
@@ -34,10 +36,7 @@ class Optimiser:
                 if name in _MATRICES
                 else {"exp_avg": weight.shape, "exp_avg_sq": weight.shape, "step": ()}
             )
-            own = {key: weight.new_zeros(size) for key, size in sizes.items()}
-            self.memory |= {f"{name}.{key}": value for key, value in own.items()}
-            if name not in _MATRICES:
-                self._adam.state[weight] = own
+            self.memory |= {f"{name}.{key}": weight.new_zeros(size) for key, size in sizes.items()}
 
     @torch.no_grad()
     def step(self, rate: float, decay: float) -> None:
@@ -51,16 +50,24 @@ class Optimiser:
         if math.isfinite(norm):  # one overflow must not spoil every weight
             for gradient in gradients if norm > _MAX_NORM else []:
                 gradient *= _MAX_NORM / norm
-            vectors, biases = self._adam.param_groups
-            vectors.update(lr=rate, weight_decay=decay)
-            biases.update(lr=rate / 2)
-            self._adam.step()
+            self._adam_step(self._vectors, rate, decay)
+            self._adam_step(self._biases, rate / 2, 0.0)
             for name in self._matrices:
                 weight, change = self._weights[name], self._whitened(name)
                 weight.mul_(1 - rate * decay).sub_(change, alpha=rate * _MATRIX_STEP)
             self.steps += 1
         for weight in self._weights.values():
             weight.grad = None
+
+    def _adam_step(self, names: list[str], rate: float, decay: float) -> None:
+        """The class AdamW would import PyTorch's compiler: seconds at start, and noise at exit."""
+        weights = [self._weights[name] for name in names]
+        gradients = [weight.grad for weight in weights if weight.grad is not None]
+        means, squares, steps = (
+            [self.memory[f"{name}.{key}"] for name in names]
+            for key in ("exp_avg", "exp_avg_sq", "step")
+        )
+        adamw(weights, gradients, means, squares, [], steps, lr=rate, weight_decay=decay, **_ADAM)
 
     def _whitened(self, name: str) -> Tensor:
         """The direction to move in, with rows of a like size and numbers of about size one."""

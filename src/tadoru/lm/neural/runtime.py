@@ -18,6 +18,7 @@ if "OMP_WAIT_POLICY" not in os.environ:
 
 try:
     import torch as torch
+    from torch.optim.adamw import adamw as adamw
 except ModuleNotFoundError:
     raise MissingExtra.of("neural models need PyTorch", "neural") from None
 if torch.__version__ < "2.16":  # it compares as a version
