@@ -5,7 +5,7 @@ KENLM := kenlm-0.3.0
 KENLM_TOOLS := build/kenlm-tools
 KENLM_WHEEL := build/kenlm-wheel
 CLIENTS := build/clients
-# mecab-python3 is built from source, and uses a macro that Python no longer has.
+# mecab-python3 is built from source, and uses a macro that Python 3.15 lacks.
 OLD_WEAKREF := -DPyWeakref_GET_OBJECT(r)=(((PyWeakReference*)(r))->wr_object)
 
 .PHONY: demo test peers bench clients
