@@ -1,7 +1,4 @@
 import pickle
-import socket
-import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
@@ -10,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tadoru import TadoruError
-from tadoru.core import cluster
 from tadoru.core.columns import DiskColumn, discard
 from tadoru.core.memory import available_memory, room_in_containers
 from tadoru.core.scratch import scratch_folder
@@ -85,27 +81,3 @@ def test_a_scratch_folder_goes_after_an_error(tmp_path):
         (folder / "file").touch()
         raise KeyboardInterrupt
     assert not list(tmp_path.iterdir())
-
-
-def test_tasks_come_in_order_and_only_so_many_at_once():
-    drawn = []
-    with ThreadPoolExecutor(3) as executor:
-        items = (drawn.append(n) or n for n in range(50))
-        for n, result in enumerate(cluster.in_order(executor, str, items, 4)):
-            assert (result, len(drawn) <= n + 4) == (str(n), True)
-    assert n == 49
-
-
-def test_without_dask_the_message_names_the_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(TadoruError, match=r"tadoru\[cluster\]"):
-        cluster.connected("127.0.0.1:8786", None).__enter__()
-
-
-def test_an_unreachable_scheduler(monkeypatch):
-    pytest.importorskip("distributed")
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
-    with socket.socket() as held:  # a port of our own that is not listening
-        held.bind(("127.0.0.1", 0))
-        with pytest.raises(TadoruError, match="cannot reach a Dask scheduler"):
-            cluster.connected(f"127.0.0.1:{held.getsockname()[1]}", None).__enter__()

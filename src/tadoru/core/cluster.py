@@ -5,6 +5,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from typing import Any
 
 from tadoru.core import progress
 from tadoru.core.errors import MissingExtra, TadoruError, require
@@ -13,6 +14,20 @@ IN_FLIGHT = 1024  # enough to keep a large cluster busy
 CONNECT_SECONDS = 10
 
 _UNLOADABLE = "deserialization of the task graph"  # Dask has no class for this error
+
+
+class _Dask(Executor):
+    """Hands out Dask's own futures, whose results are fetched by the caller when it wants them.
+
+    `Client.get_executor` fetches them in the background. If a task is cancelled or the scheduler
+    is lost meanwhile, it logs a traceback and its future never ends.
+    """
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def submit(self, work: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
+        return self._client.submit(work, *args, pure=False, **options)
 
 
 @contextlib.contextmanager
@@ -24,7 +39,7 @@ def connected(scheduler: str | None, executor: Executor | None) -> Iterator[Exec
     require(scheduler is None or executor is None, "give either scheduler= or executor=, not both")
     if scheduler is None:
         if hasattr(executor, "get_executor"):
-            executor = executor.get_executor(pure=False)  # type: ignore[union-attr]
+            executor = _Dask(executor)
         fits = executor is None or hasattr(executor, "submit")
         require(fits, "executor= takes a concurrent.futures executor; addresses go in scheduler=")
         yield executor
@@ -45,7 +60,7 @@ def connected(scheduler: str | None, executor: Executor | None) -> Iterator[Exec
     try:
         if not client.nthreads():
             progress.announce_once(f"waiting for workers; start some: dask worker {scheduler}")
-        yield client.get_executor(pure=False)
+        yield _Dask(client)
     finally:
         # Closed while it looks for a lost scheduler, a client logs a traceback.
         log = logging.getLogger("distributed.client")
@@ -89,4 +104,5 @@ def in_order[Item, Result](
         raise
     finally:
         for future in pending:
-            future.cancel()
+            with contextlib.suppress(Exception):  # a closed client has nothing left to cancel
+                future.cancel()

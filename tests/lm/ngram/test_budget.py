@@ -2,7 +2,6 @@
 
 import errno
 import gzip
-import importlib
 import multiprocessing
 import os
 import pickle
@@ -19,7 +18,7 @@ from hypothesis import strategies as st
 
 from tadoru import TadoruError, lm
 from tadoru.compat.lmplz import Options, lmplz
-from tadoru.core.cluster import connected, in_order
+from tadoru.core.cluster import connected
 from tadoru.core.store import DiskStore
 from tadoru.lm import corpus
 from tadoru.lm.ngram import budget, stored_counts
@@ -256,25 +255,10 @@ def test_on_dask_even_if_a_worker_is_killed(cli, path, tmp_path, scratch, small_
         failed = cli(*args, cwd=tmp_path, status=1)
         assert failed.stderr.count("\n") == 1
         assert "bad, line 1: not valid" in failed.stderr
-        executor = Killing(client.get_executor(pure=False), {28: mark})
-        assert trained(tmp_path, path, executor=executor, scratch=scratch) == expected
+        with connected(None, client) as inner:
+            executor = Killing(inner, {28: mark})
+            assert trained(tmp_path, path, executor=executor, scratch=scratch) == expected
     assert mark.exists()
-
-
-class NotInstalled:
-    def __reduce__(self):
-        return importlib.import_module, ("tadoru_of_another_version",)
-
-
-def test_a_scheduler_without_tadoru_is_explained():
-    distributed = pytest.importorskip("distributed")
-    cluster = distributed.LocalCluster(None, 0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
-    with (
-        cluster,
-        connected(cluster.scheduler_address, None) as executor,
-        pytest.raises(TadoruError, match="install the same version"),
-    ):
-        list(in_order(executor, str, [NotInstalled()]))
 
 
 def test_a_full_scratch_disk_leaves_the_old_model(cli, path, tmp_path, scratch):

@@ -1,0 +1,114 @@
+import importlib
+import queue
+import socket
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tadoru import TadoruError
+from tadoru.core import cluster
+
+# The workers below are threads of this process, so they see these.
+SENDING, MAY_ARRIVE = threading.Event(), threading.Event()
+
+
+class SlowToSend:
+    """Large enough that a worker packs it on a thread, and goes on with its other work."""
+
+    def __sizeof__(self):
+        return 10**8
+
+    def __reduce__(self):
+        SENDING.set()
+        MAY_ARRIVE.wait(30)
+        return int, ()
+
+
+def fail_or_finish(number):
+    """The first task fails after the others have ended, one by one."""
+    time.sleep(0.03 if number else 1)
+    if number:
+        return SlowToSend()
+    raise ValueError("the first task failed")
+
+
+@pytest.fixture
+def dask():
+    distributed = pytest.importorskip("distributed")
+    SENDING.clear()
+    MAY_ARRIVE.clear()
+    loopback = dict.fromkeys(["dashboard_address", "worker_dashboard_address"], "127.0.0.1:0")
+    options = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", **loopback}
+    with distributed.LocalCluster(None, 1, 2, **options) as workers:
+        yield workers
+        MAY_ARRIVE.set()
+
+
+def test_tasks_come_in_order_and_only_so_many_at_once():
+    drawn = []
+    with ThreadPoolExecutor(3) as executor:
+        items = (drawn.append(n) or n for n in range(50))
+        for n, result in enumerate(cluster.in_order(executor, str, items, 4)):
+            assert (result, len(drawn) <= n + 4) == (str(n), True)
+    assert n == 49
+
+
+def test_an_error_while_other_results_are_on_their_way_is_all_that_is_said(dask, caplog):
+    with cluster.connected(dask.scheduler_address, None) as executor:
+        with pytest.raises(ValueError, match="the first task failed"):
+            list(cluster.in_order(executor, fail_or_finish, range(20)))
+        time.sleep(0.3)  # the scheduler forgets the cancelled tasks
+        MAY_ARRIVE.set()
+        assert list(cluster.in_order(executor, str, range(3))) == ["0", "1", "2"]
+    assert not [record for record in caplog.records if record.name.startswith("tornado")]
+
+
+def test_a_scheduler_that_is_lost_while_a_result_is_on_its_way(monkeypatch, dask):
+    errors = queue.Queue()
+
+    def work(executor):
+        try:
+            list(cluster.in_order(executor, fail_or_finish, [1, 2]))
+        except Exception as error:
+            errors.put(error)
+
+    with cluster.connected(dask.scheduler_address, None) as executor:
+        threading.Thread(target=work, args=[executor], daemon=True).start()  # in case it hangs
+        assert SENDING.wait(30)
+        threading.Timer(1, MAY_ARRIVE.set).start()
+        dask.sync(dask.scheduler.close)
+        assert "their scheduler were lost" in str(errors.get(timeout=60))
+    # Closing the cluster would otherwise look for its scheduler for half a minute.
+    config = importlib.import_module("dask.config")
+    monkeypatch.setitem(config.get("distributed.comm.timeouts"), "connect", "1s")
+
+
+class NotInstalled:
+    def __reduce__(self):
+        return importlib.import_module, ("tadoru_of_another_version",)
+
+
+def test_a_scheduler_without_tadoru_is_explained(dask):
+    with (
+        cluster.connected(dask.scheduler_address, None) as executor,
+        pytest.raises(TadoruError, match="install the same version"),
+    ):
+        list(cluster.in_order(executor, str, [NotInstalled()]))
+
+
+def test_without_dask_the_message_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(TadoruError, match=r"tadoru\[cluster\]"):
+        cluster.connected("127.0.0.1:8786", None).__enter__()
+
+
+def test_an_unreachable_scheduler(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as held:  # a port of our own that is not listening
+        held.bind(("127.0.0.1", 0))
+        with pytest.raises(TadoruError, match="cannot reach a Dask scheduler"):
+            cluster.connected(f"127.0.0.1:{held.getsockname()[1]}", None).__enter__()
