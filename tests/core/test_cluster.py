@@ -1,10 +1,12 @@
 import importlib
+import itertools
+import logging
 import queue
 import socket
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
 import pytest
 
@@ -42,7 +44,8 @@ def dask():
     MAY_ARRIVE.clear()
     loopback = dict.fromkeys(["dashboard_address", "worker_dashboard_address"], "127.0.0.1:0")
     options = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", **loopback}
-    with distributed.LocalCluster(None, 1, 2, **options) as workers:
+    # With a limit, a worker on a small machine would spill the results that claim to be large.
+    with distributed.LocalCluster(None, 1, 2, memory_limit=0, **options) as workers:
         yield workers
         MAY_ARRIVE.set()
 
@@ -71,7 +74,8 @@ def test_a_scheduler_that_is_lost_while_a_result_is_on_its_way(monkeypatch, dask
 
     def work(executor):
         try:
-            list(cluster.in_order(executor, fail_or_finish, [1, 2]))
+            # Tasks without end, so that the work cannot be over before the scheduler is.
+            list(cluster.in_order(executor, fail_or_finish, itertools.count(1), 2))
         except Exception as error:
             errors.put(error)
 
@@ -84,6 +88,70 @@ def test_a_scheduler_that_is_lost_while_a_result_is_on_its_way(monkeypatch, dask
     # Closing the cluster would otherwise look for its scheduler for half a minute.
     config = importlib.import_module("dask.config")
     monkeypatch.setitem(config.get("distributed.comm.timeouts"), "connect", "1s")
+
+
+class Failing(Executor):
+    """Its futures never end. Asking for a result raises `error`, after a cancel if `lost`."""
+
+    def __init__(self, error, lost):
+        self.error, self.lost, self.futures = error, lost, []
+
+    def submit(self, work, item):
+        def result():
+            if self.lost:
+                future.cancel()
+            raise self.error
+
+        self.futures.append(future := Future())
+        future.result = result
+        return future
+
+
+def test_ctrl_c_cancels_the_awaited_task_too():
+    executor = Failing(KeyboardInterrupt(), lost=False)
+    with pytest.raises(KeyboardInterrupt):
+        list(cluster.in_order(executor, str, range(3)))
+    assert [future.cancelled() for future in executor.futures] == [True] * 3
+
+
+@pytest.mark.parametrize(("lost", "expected"), [(True, TadoruError), (False, OSError)])
+def test_a_failed_fetch_is_told_from_a_failed_task(lost, expected):
+    with pytest.raises(expected):
+        list(cluster.in_order(Failing(OSError("timed out"), lost), str, range(3)))
+
+
+def test_a_result_that_is_lost_is_made_again_without_a_word(dask, caplog, monkeypatch):
+    gather, asked = dask.scheduler.handlers["gather"], []
+
+    async def lose_the_first(keys):
+        asked.append(keys)
+        return await gather(keys) if len(asked) > 1 else {"status": "error", "keys": keys}
+
+    monkeypatch.setitem(dask.scheduler.handlers, "gather", lose_the_first)
+    monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)
+    with cluster.connected(dask.scheduler_address, None) as executor:
+        assert list(cluster.in_order(executor, str, [1])) == ["1"]
+    assert len(asked) == 2 and "gather" not in caplog.text
+
+
+def test_ctrl_c_just_as_dask_starts_to_wait_is_quiet(dask, caplog, monkeypatch):
+    wait, caller, stopped = threading.Event.wait, threading.get_ident(), threading.Event()
+    held = threading.Event()
+
+    def interrupted(event, timeout=None):
+        if threading.get_ident() == caller:
+            raise KeyboardInterrupt
+        return wait(event, timeout)
+
+    with cluster.connected(dask.scheduler_address, None) as executor:
+        future = executor.submit(str, 1)
+        future.client.loop.add_callback(lambda: (held.set(), stopped.wait(30)))
+        assert held.wait(30)
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(threading.Event, "wait", interrupted)
+            future.result()
+        stopped.set()
+    assert not [record for record in caplog.records if record.name.startswith("tornado")]
 
 
 class NotInstalled:

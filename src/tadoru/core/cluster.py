@@ -14,6 +14,8 @@ IN_FLIGHT = 1024  # enough to keep a large cluster busy
 CONNECT_SECONDS = 10
 
 _UNLOADABLE = "deserialization of the task graph"  # Dask has no class for this error
+# A result that went with its worker is made again, and a lost scheduler has an error of ours.
+_DEALT_WITH = ("Couldn't gather", "Failed to reconnect")
 
 
 class _Dask(Executor):
@@ -31,6 +33,23 @@ class _Dask(Executor):
 
 
 @contextlib.contextmanager
+def _without_noise() -> Iterator[None]:
+    """Drop what Dask's client logs about events that need no word, or that get an error."""
+
+    def matters(record: logging.LogRecord) -> bool:
+        # Dask's `sync` trips over its own variable if Ctrl-C comes just as it starts to wait.
+        error = record.exc_info[1] if record.exc_info else None
+        tripped = isinstance(error, NameError) and error.name == "future"
+        return not tripped and not str(record.msg).startswith(_DEALT_WITH)
+
+    with contextlib.ExitStack() as stack:
+        for log in map(logging.getLogger, ["distributed.client", "tornado.application"]):
+            log.addFilter(matters)
+            stack.callback(log.removeFilter, matters)
+        yield
+
+
+@contextlib.contextmanager
 def connected(scheduler: str | None, executor: Executor | None) -> Iterator[Executor | None]:
     """The executor that was given, one for the Dask scheduler at an address, or None for neither.
 
@@ -44,6 +63,14 @@ def connected(scheduler: str | None, executor: Executor | None) -> Iterator[Exec
         require(fits, "executor= takes a concurrent.futures executor; addresses go in scheduler=")
         yield executor
         return
+    with _without_noise(), _client(scheduler) as client:
+        if not client.nthreads():
+            progress.announce_once(f"waiting for workers; start some: dask worker {scheduler}")
+        yield _Dask(client)
+
+
+@contextlib.contextmanager
+def _client(scheduler: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ModuleNotFoundError:
@@ -58,9 +85,7 @@ def connected(scheduler: str | None, executor: Executor | None) -> Iterator[Exec
             "`dask scheduler`, and give the address that it prints"
         ) from None
     try:
-        if not client.nthreads():
-            progress.announce_once(f"waiting for workers; start some: dask worker {scheduler}")
-        yield _Dask(client)
+        yield client
     finally:
         # Closed while it looks for a lost scheduler, a client logs a traceback.
         log = logging.getLogger("distributed.client")
@@ -77,20 +102,29 @@ def in_order[Item, Result](
 ) -> Iterator[Result]:
     """Yield work(item) for each item, with at most `in_flight` submitted and not yet yielded.
 
-    `work` and the items must pickle. Dask runs a task again if its worker dies, so running one
-    twice must do no harm. After an error, tasks that have not started are cancelled.
+    `work` and the items must pickle. Dask runs a task again if its worker dies before the result
+    is yielded, so running one twice, even after later ones, must do no harm. After an error, tasks
+    that have not started are cancelled.
     """
     pending: deque[Future[Result]] = deque()
+
+    def take() -> Result:
+        result = pending[0].result()  # still pending, so that Ctrl-C cancels this one too
+        pending.popleft()
+        return result
+
     try:
         for item in items:
             pending.append(executor.submit(work, item))
             while pending and (len(pending) >= in_flight or pending[0].done()):
-                yield pending.popleft().result()
+                yield take()
         while pending:
-            yield pending.popleft().result()
+            yield take()
     except Exception as error:
+        # Dask cancels all tasks when it loses its scheduler; a fetch may then fail in any way.
+        cancelled = bool(pending) and pending[0].cancelled()
+        lost = cancelled or isinstance(error, BrokenExecutor | CancelledError)
         # Dask's errors are told by their module, since Dask may not be installed.
-        lost = isinstance(error, BrokenExecutor | CancelledError)
         if lost or type(error).__module__.startswith("distributed."):
             raise TadoruError(
                 f"the workers or their scheduler were lost ({type(error).__name__}); see their "
