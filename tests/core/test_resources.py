@@ -1,3 +1,4 @@
+import os
 import pickle
 
 import numpy as np
@@ -81,3 +82,16 @@ def test_a_scratch_folder_goes_after_an_error(tmp_path):
         (folder / "file").touch()
         raise KeyboardInterrupt
     assert not list(tmp_path.iterdir())
+
+
+def test_a_scratch_folder_goes_though_a_file_arrives_as_it_is_removed(tmp_path, monkeypatch):
+    rmdir = os.rmdir
+
+    def too_late(path, **options):
+        monkeypatch.undo()
+        (next(tmp_path.iterdir()) / "late").touch()
+        rmdir(path, **options)
+
+    with scratch_folder(tmp_path):
+        monkeypatch.setattr(os, "rmdir", too_late)
+    assert os.rmdir is rmdir and not list(tmp_path.iterdir())

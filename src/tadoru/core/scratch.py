@@ -13,6 +13,7 @@ from tadoru.core.errors import TadoruError
 from tadoru.core.output import FilePath
 
 _STOPS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_SWEEPS = 5
 
 
 @contextlib.contextmanager
@@ -32,10 +33,18 @@ def scratch_folder(parent: FilePath | None = None) -> Iterator[Path]:
             with contextlib.suppress(OSError):
                 folder = folder.rename(f"{folder}-done")
             try:
-                shutil.rmtree(folder, ignore_errors=True)
+                _remove(folder)
             except KeyboardInterrupt, SystemExit:  # a second Ctrl-C
-                shutil.rmtree(folder, ignore_errors=True)
+                _remove(folder)
                 raise
+
+
+def _remove(folder: Path) -> None:
+    """A worker that was opening a file as the folder was renamed may still add that one."""
+    for _ in range(_SWEEPS):
+        shutil.rmtree(folder, ignore_errors=True)
+        if not os.path.exists(folder):
+            return
 
 
 @contextlib.contextmanager
