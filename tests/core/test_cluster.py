@@ -154,6 +154,21 @@ def test_ctrl_c_just_as_dask_starts_to_wait_is_quiet(dask, caplog, monkeypatch):
     assert not [record for record in caplog.records if record.name.startswith("tornado")]
 
 
+def test_a_message_to_a_scheduler_that_has_gone_is_not_logged(dask, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)
+    caplog.set_level(logging.INFO, "distributed.batched")
+
+    async def cut_off(stream):
+        stream.send({"op": "heartbeat-client"})
+        stream.comm.abort()
+        await stream.stopped.wait()
+
+    with cluster.connected(dask.scheduler_address, None) as executor:
+        client = executor.submit(str, 1).client
+        client.sync(cut_off, client.scheduler_comm, callback_timeout=30)
+    assert "Batched Comm Closed <TCP (closed) Client" not in caplog.text
+
+
 class NotInstalled:
     def __reduce__(self):
         return importlib.import_module, ("tadoru_of_another_version",)

@@ -16,6 +16,7 @@ CONNECT_SECONDS = 10
 _UNLOADABLE = "deserialization of the task graph"  # Dask has no class for this error
 # A result that went with its worker is made again, and a lost scheduler has an error of ours.
 _DEALT_WITH = ("Couldn't gather", "Failed to reconnect")
+_LOGS = ("distributed.batched", "distributed.client", "tornado.application")
 
 
 class _Dask(Executor):
@@ -40,10 +41,11 @@ def _without_noise() -> Iterator[None]:
         # Dask's `sync` trips over its own variable if Ctrl-C comes just as it starts to wait.
         error = record.exc_info[1] if record.exc_info else None
         tripped = isinstance(error, NameError) and error.name == "future"
-        return not tripped and not str(record.msg).startswith(_DEALT_WITH)
+        cut_off = type(error).__name__ == "CommClosedError"
+        return not (tripped or cut_off or str(record.msg).startswith(_DEALT_WITH))
 
     with contextlib.ExitStack() as stack:
-        for log in map(logging.getLogger, ["distributed.client", "tornado.application"]):
+        for log in map(logging.getLogger, _LOGS):
             log.addFilter(matters)
             stack.callback(log.removeFilter, matters)
         yield
