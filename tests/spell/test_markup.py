@@ -1,5 +1,6 @@
 import random
 import time
+import timeit
 from html.parser import HTMLParser
 
 import pytest
@@ -141,8 +142,9 @@ RUNS += ["<a ", "<a b='", "<!--", "a <pre>", "> ", "- ", "-", "|", " ", ":", "a-
 @pytest.mark.parametrize("run", RUNS)
 def test_time_is_linear(run):
     def seconds(count):
-        start = time.process_time()
-        hide_markup("`a` b\n" + run * count + "x")
-        return time.process_time() - start
+        # timeit turns off garbage collection, whose time depends on what other tests have loaded.
+        text = "`a` b\n" + run * count + "x"
+        timer = timeit.Timer(lambda: hide_markup(text), timer=time.thread_time)
+        return min(timer.repeat(3, number=1))
 
     assert seconds(40_000) < 25 * seconds(4_000) + 0.1

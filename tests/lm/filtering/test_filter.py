@@ -2,6 +2,7 @@ import gzip
 import json
 import math
 import multiprocessing
+import os
 import subprocess
 import sys
 import tracemalloc
@@ -221,6 +222,7 @@ def test_a_tokenizer_that_does_not_fit_gets_a_notice(model, corpus, out):
 @pytest.mark.parametrize("resume", [False, True])
 def test_an_input_that_changes_between_passes_is_an_error(model, corpus, out, resume):
     corpus.write_text(jsonl(TEXTS) + "oops\n")
+    os.utime(corpus, (1, 1))  # or both writes may fall in one tick of the file system's clock
 
     def rewrite(record):
         corpus.write_text(jsonl(TEXTS).replace("w1", "w2") + "oops\n")
