@@ -20,6 +20,7 @@ from tadoru.lm.neural.trainer import Trainer
 from tests.lm import reference
 
 TEXT = reference.zipf_text(1500, 60, seed=5)
+ON_CPU = {"sentences": TEXT, "device": "cpu"}  # a GPU does not repeat its sums exactly
 
 
 def _weights(model):
@@ -63,14 +64,14 @@ def test_a_short_lesson_beats_the_ngram_on_real_text(ptb):
 def test_a_seed_repeats_and_leaves_the_callers_random_numbers_alone():
     before = torch.get_rng_state()
     same, again, other = (
-        _weights(lm.train(sentences=TEXT, kind="lstm", epochs=1.5, seed=seed)) for seed in (1, 1, 2)
+        _weights(lm.train(**ON_CPU, kind="lstm", epochs=1.5, seed=seed)) for seed in (1, 1, 2)
     )
     assert same == again != other
     assert torch.equal(before, torch.get_rng_state())
 
 
 def test_an_interrupted_run_ends_in_the_same_model(tmp_path, monkeypatch):
-    options = {"sentences": TEXT, "kind": "lstm", "epochs": 2, "dropout": 0.3}
+    options = ON_CPU | {"kind": "lstm", "epochs": 2, "dropout": 0.3}
     whole, learn, steps = lm.train(**options), Trainer.learn, []
 
     def interrupted(*args):
@@ -98,6 +99,7 @@ def test_the_command_resumes_after_a_kill(cli, tmp_path):
     (tmp_path / "text").write_text("\n".join(TEXT))
     output, checkpoint = tmp_path / "a.tdr", tmp_path / "a.tdr.checkpoint"
     args = ["lm", "train", tmp_path / "text", "--kind", "gru", "--epochs", "3", "-o", output]
+    args += ["--device", "cpu"]
     script = (
         "from tadoru.lm.neural import training; training.SAVE_SECONDS = 0;"
         "from tadoru.cli.main import main; main()"
@@ -112,7 +114,7 @@ def test_the_command_resumes_after_a_kill(cli, tmp_path):
     assert "<svg" in (tmp_path / "curve.svg").read_text("utf-8")
     assert "resuming at" in done.stderr and not checkpoint.exists()
     assert json.loads(done.stdout)["history"][-1]["epochs"] == pytest.approx(3, abs=0.02)
-    assert _weights(lm.load(output)) == _weights(lm.train(sentences=TEXT, kind="gru", epochs=3))
+    assert _weights(lm.load(output)) == _weights(lm.train(**ON_CPU, kind="gru", epochs=3))
     assert len(cli("lm", "neighbours", output, "w1", "-k", 3).stdout.splitlines()) == 3
     heading, *rows = cli("lm", "vectors", output).stdout.splitlines()
     assert heading.split() == [str(len(rows)), str(len(rows[0].split()) - 1)]
@@ -171,7 +173,7 @@ def test_an_epoch_covers_the_text_and_none_of_the_held_out_part(tmp_path):
 
 
 def test_bfloat16_learns_as_float32_does(monkeypatch):
-    options = {"sentences": TEXT[:500], "kind": "lstm", "epochs": 1, "hidden": 16}
+    options = ON_CPU | {"sentences": TEXT[:500], "kind": "lstm", "epochs": 1, "hidden": 16}
     monkeypatch.setattr(training, "prefers_bfloat16", lambda device: False)
     exact = lm.train(**options).evaluate(sentences=TEXT[500:]).perplexity
     if not prefers_bfloat16(torch.device("cpu")):  # oneDNN may have no such LSTM
